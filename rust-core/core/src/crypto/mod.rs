@@ -1,0 +1,1 @@
+//! Key encapsulation, signatures and certificates, all seeded.

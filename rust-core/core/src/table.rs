@@ -1,0 +1,145 @@
+//! A table of results, and its CSV and JSON forms.
+
+use std::fmt;
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize};
+
+/// One value. A value that does not apply is `Empty`, never 0.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Cell {
+    Empty,
+    Count(u64),
+    Number(f64),
+    Text(String),
+}
+
+impl Cell {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Count(count) => Some(count as f64),
+            Self::Number(number) => Some(number),
+            Self::Empty | Self::Text(_) => None,
+        }
+    }
+
+    /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    fn for_spreadsheet(&self) -> String {
+        match self {
+            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            cell => cell.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => Ok(()),
+            Self::Count(count) => count.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl From<f64> for Cell {
+    /// Keeps twelve significant digits, which hides the noise of binary arithmetic. An infinite value is empty.
+    fn from(number: f64) -> Self {
+        match format!("{number:.11e}").parse::<f64>() {
+            // Adding zero turns -0 into 0.
+            Ok(rounded) if rounded.is_finite() => Self::Number(rounded + 0.0),
+            _ => Self::Empty,
+        }
+    }
+}
+
+macro_rules! cell_from {
+    ($($source:ty),+ => |$value:ident| $cell:expr) => {
+        $(impl From<$source> for Cell {
+            fn from($value: $source) -> Self {
+                $cell
+            }
+        })+
+    };
+}
+cell_from!(u8, u16, u32, u64 => |count| Self::Count(count.into()));
+cell_from!(usize => |count| Self::Count(count as u64));
+cell_from!(&str, String, &String, bool => |text| Self::Text(text.to_string()));
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Empty, Into::into)
+    }
+}
+
+/// Builds a row from values of any type that converts to a [`Cell`].
+#[macro_export]
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::table::Cell::from($value)),*] };
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Table {
+    columns: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: columns.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    pub fn push(&mut self, row: Vec<Cell>) {
+        assert_eq!(row.len(), self.columns.len(), "a row has one cell per column");
+        self.rows.push(row);
+    }
+
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    pub fn rows(&self) -> &[Vec<Cell>] {
+        &self.rows
+    }
+
+    pub fn to_csv(&self) -> String {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::for_spreadsheet).collect());
+        for record in std::iter::once(self.columns.clone()).chain(rows) {
+            writer.write_record(&record).expect("rows are equally long and go to memory");
+        }
+        let bytes = writer.into_inner().expect("writing to memory cannot fail");
+        String::from_utf8(bytes).expect("every cell is text")
+    }
+}
+
+/// In JSON a table is a list of objects, one per row.
+impl Serialize for Table {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Row<'a>(&'a [String], &'a [Cell]);
+        impl Serialize for Row<'_> {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let mut map = serializer.serialize_map(Some(self.0.len()))?;
+                for (column, cell) in self.0.iter().zip(self.1) {
+                    map.serialize_entry(column, cell)?;
+                }
+                map.end()
+            }
+        }
+        serializer.collect_seq(self.rows.iter().map(|row| Row(&self.columns, row)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_stay_text_and_numbers_stay_numbers() {
+        let mut table = Table::new(["a", "b", "c", "d", "e"]);
+        table.push(row!["=1+1", -2.5, 0.1 + 0.2, f64::INFINITY, "x,y"]);
+        assert_eq!(table.to_csv(), "a,b,c,d,e\n'=1+1,-2.5,0.3,,\"x,y\"\n");
+    }
+}
