@@ -1,0 +1,212 @@
+//! Every scheme that pqsim offers. Sizes come from the code that computes each one.
+
+use std::sync::LazyLock;
+
+use der::oid::db::{fips204, rfc5912, rfc8410};
+
+use super::certificate::Identifier;
+use super::engine::curve25519::{Ed25519, X25519};
+use super::engine::liboqs::{OqsKem, OqsSignature};
+use super::engine::nist_curves::{secp256r1, secp384r1};
+use super::engine::{Engine, KemEngine, SignatureEngine};
+use super::scheme::Spread;
+use super::slh_dsa::{Hash, Parameters};
+use super::{Kind, Scheme};
+
+/// All schemes: the KEMs, then the signatures. In each, the classical baselines come last.
+pub fn schemes() -> &'static [Scheme] {
+    static ALL: LazyLock<Vec<Scheme>> = LazyLock::new(|| {
+        let mut all = Vec::new();
+        add_post_quantum_kems(&mut all);
+        add_classical_kems(&mut all);
+        add_lattice_and_multivariate_signatures(&mut all);
+        add_hash_based_signatures(&mut all);
+        add_classical_signatures(&mut all);
+        all
+    });
+    &ALL
+}
+
+fn add_post_quantum_kems(all: &mut Vec<Scheme>) {
+    let mut liboqs = |family: Family, names: &[&'static str]| {
+        all.extend(names.iter().filter_map(|name| {
+            let engine = OqsKem::new(name)?;
+            Some(family.kem(name, Some(engine.nist_level()), engine))
+        }));
+    };
+    liboqs(Family("ML-KEM", "FIPS 203"), &["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"]);
+    liboqs(Family("Kyber", "NIST round 3"), &["Kyber512", "Kyber768", "Kyber1024"]);
+    liboqs(Family("HQC", "NIST round 4 (2023-04-30)"), &["HQC-128", "HQC-192", "HQC-256"]);
+    liboqs(
+        Family("Classic-McEliece", "NIST round 4"),
+        &[
+            "Classic-McEliece-348864",
+            "Classic-McEliece-348864f",
+            "Classic-McEliece-460896",
+            "Classic-McEliece-460896f",
+            "Classic-McEliece-6688128",
+            "Classic-McEliece-6688128f",
+            "Classic-McEliece-6960119",
+            "Classic-McEliece-6960119f",
+            "Classic-McEliece-8192128",
+            "Classic-McEliece-8192128f",
+        ],
+    );
+    liboqs(Family("BIKE", "NIST round 4"), &["BIKE-L1", "BIKE-L3", "BIKE-L5"]);
+    liboqs(
+        Family("FrodoKEM", "NIST round 3"),
+        &[
+            "FrodoKEM-640-AES",
+            "FrodoKEM-640-SHAKE",
+            "FrodoKEM-976-AES",
+            "FrodoKEM-976-SHAKE",
+            "FrodoKEM-1344-AES",
+            "FrodoKEM-1344-SHAKE",
+        ],
+    );
+    liboqs(Family("NTRU-Prime", "NIST round 3"), &["sntrup761"]);
+}
+
+fn add_classical_kems(all: &mut Vec<Scheme>) {
+    let ecdh = Family("ECDH", "SP 800-56A");
+    all.extend([
+        Family("ECDH", "RFC 7748").kem("X25519", None, X25519),
+        ecdh.kem("ECDH-P256", None, secp256r1::Ecdh::Uncompressed),
+        ecdh.kem("ECDH-P384", None, secp384r1::Ecdh::Uncompressed),
+    ]);
+}
+
+fn add_lattice_and_multivariate_signatures(all: &mut Vec<Scheme>) {
+    use Identifier::{Private, Registered};
+
+    for (name, oid) in [
+        ("ML-DSA-44", fips204::ID_ML_DSA_44),
+        ("ML-DSA-65", fips204::ID_ML_DSA_65),
+        ("ML-DSA-87", fips204::ID_ML_DSA_87),
+    ] {
+        all.extend(Family("ML-DSA", "FIPS 204").liboqs(name, Registered(oid)));
+    }
+    for (name, arc) in [("Dilithium2", 1), ("Dilithium3", 2), ("Dilithium5", 3)] {
+        all.extend(Family("Dilithium", "NIST round 3 (v3.1)").liboqs(name, Private(arc)));
+    }
+    // Each spread is that of 4,000 signatures under 20 keys. A test holds it to the real lengths.
+    for (name, arc, signature_spread) in [
+        ("Falcon-512", 4, Some(Spread { mean_bytes: 655.0, deviation_bytes: 2.2 })),
+        ("Falcon-1024", 5, Some(Spread { mean_bytes: 1270.6, deviation_bytes: 3.1 })),
+        ("Falcon-padded-512", 6, None),
+        ("Falcon-padded-1024", 7, None),
+    ] {
+        let scheme = Family("Falcon", "NIST round 3").liboqs(name, Private(arc));
+        all.extend(scheme.map(|scheme| Scheme { signature_spread, ..scheme }));
+    }
+    for (name, arc) in [("MAYO-1", 8), ("MAYO-2", 9), ("MAYO-3", 10), ("MAYO-5", 11)] {
+        let mayo = Family("MAYO", "NIST additional signatures round 2");
+        all.extend(mayo.liboqs(name, Private(arc)));
+    }
+}
+
+/// The columns of FIPS 205's table 2 that the others follow from: n, d, h′, a, k and lg w.
+type Shape = (usize, u32, u32, u32, u32, u32);
+
+const SMALL_128: Shape = (16, 7, 9, 12, 14, 4);
+const FAST_128: Shape = (16, 22, 3, 6, 33, 4);
+const SMALL_192: Shape = (24, 7, 9, 14, 17, 4);
+const FAST_192: Shape = (24, 22, 3, 8, 33, 4);
+const SMALL_256: Shape = (32, 8, 8, 14, 22, 4);
+const FAST_256: Shape = (32, 17, 4, 9, 35, 4);
+
+fn parameters(hash: Hash, (n, d, tree_height, a, k, lg_w): Shape) -> Parameters {
+    Parameters { hash, n, d, tree_height, a, k, lg_w }
+}
+
+fn add_hash_based_signatures(all: &mut Vec<Scheme>) {
+    use Hash::{Sha2, Shake};
+    use Identifier::Private;
+
+    for (name, hash, shape, arc) in [
+        ("SPHINCS+-SHA2-128s-simple", Sha2, SMALL_128, 20),
+        ("SPHINCS+-SHA2-128f-simple", Sha2, FAST_128, 21),
+        ("SPHINCS+-SHA2-192s-simple", Sha2, SMALL_192, 22),
+        ("SPHINCS+-SHA2-192f-simple", Sha2, FAST_192, 23),
+        ("SPHINCS+-SHA2-256s-simple", Sha2, SMALL_256, 24),
+        ("SPHINCS+-SHA2-256f-simple", Sha2, FAST_256, 25),
+        ("SPHINCS+-SHAKE-128s-simple", Shake, SMALL_128, 26),
+        ("SPHINCS+-SHAKE-128f-simple", Shake, FAST_128, 27),
+        ("SPHINCS+-SHAKE-192s-simple", Shake, SMALL_192, 28),
+        ("SPHINCS+-SHAKE-192f-simple", Shake, FAST_192, 29),
+        ("SPHINCS+-SHAKE-256s-simple", Shake, SMALL_256, 30),
+        ("SPHINCS+-SHAKE-256f-simple", Shake, FAST_256, 31),
+    ] {
+        let scheme = Family("SPHINCS+", "NIST round 3 (v3.1)").liboqs(name, Private(arc));
+        all.extend(scheme.map(|scheme| Scheme { hash_based: Some(parameters(hash, shape)), ..scheme }));
+    }
+}
+
+fn add_classical_signatures(all: &mut Vec<Scheme>) {
+    let ed25519 = Identifier::Registered(rfc8410::ID_ED_25519);
+    let p256 = Identifier::Ecdsa { curve: rfc5912::SECP_256_R_1, signature: rfc5912::ECDSA_WITH_SHA_256 };
+    let p384 = Identifier::Ecdsa { curve: rfc5912::SECP_384_R_1, signature: rfc5912::ECDSA_WITH_SHA_384 };
+    let ecdsa = Family("ECDSA", "FIPS 186-5");
+    all.extend([
+        Family("EdDSA", "RFC 8032").signature("Ed25519", None, ed25519, Ed25519::default()),
+        ecdsa.signature("ECDSA-P256", None, p256, secp256r1::Ecdsa::default()),
+        ecdsa.signature("ECDSA-P384", None, p384, secp384r1::Ecdsa::default()),
+    ]);
+}
+
+/// A family's name, and the standard that its code follows.
+#[derive(Clone, Copy)]
+struct Family(&'static str, &'static str);
+
+impl Family {
+    fn kem(self, name: &'static str, nist_level: Option<u8>, engine: impl KemEngine + 'static) -> Scheme {
+        let sizes = engine.sizes();
+        Scheme {
+            name,
+            kind: Kind::Kem,
+            family: self.0,
+            standard: self.1,
+            nist_level,
+            public_key_bytes: sizes.public_key,
+            secret_key_bytes: sizes.secret_key,
+            ciphertext_bytes: Some(sizes.ciphertext),
+            shared_secret_bytes: Some(sizes.shared_secret),
+            signature_bytes: None,
+            signature_spread: None,
+            hash_based: None,
+            identifier: None,
+            engine: Engine::Kem(Box::new(engine)),
+        }
+    }
+
+    fn signature(
+        self,
+        name: &'static str,
+        nist_level: Option<u8>,
+        identifier: Identifier,
+        engine: impl SignatureEngine + 'static,
+    ) -> Scheme {
+        let sizes = engine.sizes();
+        Scheme {
+            name,
+            kind: Kind::Signature,
+            family: self.0,
+            standard: self.1,
+            nist_level,
+            public_key_bytes: sizes.public_key,
+            secret_key_bytes: sizes.secret_key,
+            ciphertext_bytes: None,
+            shared_secret_bytes: None,
+            signature_bytes: Some(sizes.signature),
+            signature_spread: None,
+            hash_based: None,
+            identifier: Some(identifier),
+            engine: Engine::Signature(Box::new(engine)),
+        }
+    }
+
+    fn liboqs(self, name: &'static str, identifier: Identifier) -> Option<Scheme> {
+        let engine = OqsSignature::new(name)?;
+        Some(self.signature(name, Some(engine.nist_level()), identifier, engine))
+    }
+}

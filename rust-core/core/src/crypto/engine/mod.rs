@@ -1,0 +1,76 @@
+//! The code behind each scheme, one source of it a file.
+//!
+//! Engines are given only keys, ciphertexts and signatures of the right length: `Kem` and `Signer` check it.
+
+pub mod curve25519;
+pub mod liboqs;
+pub mod nist_curves;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rand::Rng;
+
+use super::{CryptoError, Encapsulation, KeyPair};
+
+pub enum Engine {
+    Kem(Box<dyn KemEngine>),
+    Signature(Box<dyn SignatureEngine>),
+}
+
+/// In bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct KemSizes {
+    pub public_key: usize,
+    pub secret_key: usize,
+    pub ciphertext: usize,
+    pub shared_secret: usize,
+}
+
+/// In bytes. `signature` is the largest.
+#[derive(Debug, Clone, Copy)]
+pub struct SignatureSizes {
+    pub public_key: usize,
+    pub secret_key: usize,
+    pub signature: usize,
+}
+
+pub trait KemEngine: Send + Sync {
+    fn sizes(&self) -> KemSizes;
+    fn keygen(&self, rng: &mut dyn Rng) -> KeyPair;
+    fn encaps(&self, public: &[u8], rng: &mut dyn Rng) -> Result<Encapsulation, CryptoError>;
+    fn decaps(&self, secret: &[u8], ciphertext: &[u8]) -> Result<Vec<u8>, CryptoError>;
+
+    /// The same scheme with a shorter encoding, where it has one.
+    fn compact(&self) -> Option<&'static dyn KemEngine> {
+        None
+    }
+}
+
+pub trait SignatureEngine: Send + Sync {
+    fn sizes(&self) -> SignatureSizes;
+    fn keygen(&self, rng: &mut dyn Rng) -> KeyPair;
+    fn sign(&self, secret: &[u8], message: &[u8], rng: &mut dyn Rng) -> Result<Vec<u8>, CryptoError>;
+    fn verify(&self, public: &[u8], message: &[u8], signature: &[u8]) -> bool;
+}
+
+/// The secret key used last, in its expanded form. Expanding a classical key costs as much as signing with it,
+/// and a device does it once, so a benchmark of signing must not pay for it each time.
+pub struct LastKey<T>(Mutex<Option<(Vec<u8>, Arc<T>)>>);
+
+impl<T> Default for LastKey<T> {
+    fn default() -> Self {
+        Self(Mutex::new(None))
+    }
+}
+
+impl<T> LastKey<T> {
+    pub fn get(&self, secret: &[u8], expand: impl FnOnce() -> Option<T>) -> Result<Arc<T>, CryptoError> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, key)) = last.as_ref().filter(|(bytes, _)| bytes == secret) {
+            return Ok(Arc::clone(key));
+        }
+        let key = Arc::new(expand().ok_or(CryptoError::SecretKey)?);
+        *last = Some((secret.to_vec(), Arc::clone(&key)));
+        Ok(key)
+    }
+}
