@@ -2,15 +2,18 @@
 
 use std::sync::LazyLock;
 
+use der::oid::ObjectIdentifier;
 use der::oid::db::{fips204, rfc5912, rfc8410};
 
 use super::certificate::Identifier;
 use super::engine::curve25519::{Ed25519, X25519};
+use super::engine::fips205::Fips205;
 use super::engine::liboqs::{OqsKem, OqsSignature};
 use super::engine::nist_curves::{secp256r1, secp384r1};
-use super::engine::{Engine, KemEngine, SignatureEngine};
+use super::engine::rsa::Rsa;
+use super::engine::{Engine, KemEngine, SignatureEngine, ntru};
 use super::scheme::Spread;
-use super::slh_dsa::{Hash, Parameters};
+use super::slh_dsa::{Hash, Parameters, SlhDsa};
 use super::{Kind, Scheme};
 
 /// All schemes: the KEMs, then the signatures. In each, the classical baselines come last.
@@ -20,7 +23,8 @@ pub fn schemes() -> &'static [Scheme] {
         add_post_quantum_kems(&mut all);
         add_classical_kems(&mut all);
         add_lattice_and_multivariate_signatures(&mut all);
-        add_hash_based_signatures(&mut all);
+        add_slh_dsa(&mut all);
+        add_sphincs(&mut all);
         add_classical_signatures(&mut all);
         all
     });
@@ -65,6 +69,17 @@ fn add_post_quantum_kems(all: &mut Vec<Scheme>) {
         ],
     );
     liboqs(Family("NTRU-Prime", "NIST round 3"), &["sntrup761"]);
+
+    for (name, nist_level, engine) in [
+        ("NTRU-HPS-2048-509", 1, ntru::HPS2048509),
+        ("NTRU-HPS-2048-677", 3, ntru::HPS2048677),
+        ("NTRU-HPS-4096-821", 5, ntru::HPS4096821),
+        ("NTRU-HPS-4096-1229", 5, ntru::HPS40961229),
+        ("NTRU-HRSS-701", 3, ntru::HRSS701),
+        ("NTRU-HRSS-1373", 5, ntru::HRSS1373),
+    ] {
+        all.push(Family("NTRU", "NIST round 3").kem(name, Some(nist_level), engine));
+    }
 }
 
 fn add_classical_kems(all: &mut Vec<Scheme>) {
@@ -114,12 +129,60 @@ const SMALL_192: Shape = (24, 7, 9, 14, 17, 4);
 const FAST_192: Shape = (24, 22, 3, 8, 33, 4);
 const SMALL_256: Shape = (32, 8, 8, 14, 22, 4);
 const FAST_256: Shape = (32, 17, 4, 9, 35, 4);
+// Table 1 of the initial public draft of SP 800-230.
+const DRAFT_128: Shape = (16, 1, 22, 24, 6, 2);
+const DRAFT_192: Shape = (24, 1, 21, 25, 9, 3);
+const DRAFT_256: Shape = (32, 1, 21, 25, 12, 2);
 
 fn parameters(hash: Hash, (n, d, tree_height, a, k, lg_w): Shape) -> Parameters {
     Parameters { hash, n, d, tree_height, a, k, lg_w }
 }
 
-fn add_hash_based_signatures(all: &mut Vec<Scheme>) {
+fn add_slh_dsa(all: &mut Vec<Scheme>) {
+    use Hash::{Sha2, Shake};
+    use der::oid::db::fips205::*;
+    use slh_dsa::*;
+
+    fn standard<P: ParameterSet + 'static>(
+        name: &'static str,
+        hash: Hash,
+        shape: Shape,
+        oid: ObjectIdentifier,
+    ) -> Scheme {
+        let parameters = parameters(hash, shape);
+        let engine = Fips205::<P>::new(parameters);
+        Family("SLH-DSA", "FIPS 205").hash_based(name, parameters, Identifier::Registered(oid), engine)
+    }
+
+    fn draft<const N: usize>(name: &'static str, hash: Hash, shape: Shape, arc: u8) -> Scheme {
+        let parameters = parameters(hash, shape);
+        let engine = SlhDsa::<N>::new(name, parameters);
+        Family("SLH-DSA", "SP 800-230 (draft)").hash_based(name, parameters, Identifier::Private(arc), engine)
+    }
+
+    all.extend([
+        standard::<Sha2_128s>("SLH-DSA-SHA2-128s", Sha2, SMALL_128, ID_SLH_DSA_SHA_2_128_S),
+        standard::<Sha2_128f>("SLH-DSA-SHA2-128f", Sha2, FAST_128, ID_SLH_DSA_SHA_2_128_F),
+        standard::<Sha2_192s>("SLH-DSA-SHA2-192s", Sha2, SMALL_192, ID_SLH_DSA_SHA_2_192_S),
+        standard::<Sha2_192f>("SLH-DSA-SHA2-192f", Sha2, FAST_192, ID_SLH_DSA_SHA_2_192_F),
+        standard::<Sha2_256s>("SLH-DSA-SHA2-256s", Sha2, SMALL_256, ID_SLH_DSA_SHA_2_256_S),
+        standard::<Sha2_256f>("SLH-DSA-SHA2-256f", Sha2, FAST_256, ID_SLH_DSA_SHA_2_256_F),
+        standard::<Shake128s>("SLH-DSA-SHAKE-128s", Shake, SMALL_128, ID_SLH_DSA_SHAKE_128_S),
+        standard::<Shake128f>("SLH-DSA-SHAKE-128f", Shake, FAST_128, ID_SLH_DSA_SHAKE_128_F),
+        standard::<Shake192s>("SLH-DSA-SHAKE-192s", Shake, SMALL_192, ID_SLH_DSA_SHAKE_192_S),
+        standard::<Shake192f>("SLH-DSA-SHAKE-192f", Shake, FAST_192, ID_SLH_DSA_SHAKE_192_F),
+        standard::<Shake256s>("SLH-DSA-SHAKE-256s", Shake, SMALL_256, ID_SLH_DSA_SHAKE_256_S),
+        standard::<Shake256f>("SLH-DSA-SHAKE-256f", Shake, FAST_256, ID_SLH_DSA_SHAKE_256_F),
+        draft::<16>("SLH-DSA-SHA2-128-24", Sha2, DRAFT_128, 40),
+        draft::<24>("SLH-DSA-SHA2-192-24", Sha2, DRAFT_192, 41),
+        draft::<32>("SLH-DSA-SHA2-256-24", Sha2, DRAFT_256, 42),
+        draft::<16>("SLH-DSA-SHAKE-128-24", Shake, DRAFT_128, 43),
+        draft::<24>("SLH-DSA-SHAKE-192-24", Shake, DRAFT_192, 44),
+        draft::<32>("SLH-DSA-SHAKE-256-24", Shake, DRAFT_256, 45),
+    ]);
+}
+
+fn add_sphincs(all: &mut Vec<Scheme>) {
     use Hash::{Sha2, Shake};
     use Identifier::Private;
 
@@ -152,6 +215,14 @@ fn add_classical_signatures(all: &mut Vec<Scheme>) {
         ecdsa.signature("ECDSA-P256", None, p256, secp256r1::Ecdsa::default()),
         ecdsa.signature("ECDSA-P384", None, p384, secp384r1::Ecdsa::default()),
     ]);
+    for (name, bits) in [("RSA-2048", 2048), ("RSA-3072", 3072), ("RSA-4096", 4096)] {
+        all.push(Family("RSA", "RFC 8017 (PKCS #1 v1.5)").signature(
+            name,
+            None,
+            Identifier::Rsa,
+            Rsa::new(bits),
+        ));
+    }
 }
 
 /// A family's name, and the standard that its code follows.
@@ -203,6 +274,21 @@ impl Family {
             identifier: Some(identifier),
             engine: Engine::Signature(Box::new(engine)),
         }
+    }
+
+    fn hash_based(
+        self,
+        name: &'static str,
+        parameters: Parameters,
+        identifier: Identifier,
+        engine: impl SignatureEngine + 'static,
+    ) -> Scheme {
+        let nist_level = match parameters.n {
+            16 => 1,
+            24 => 3,
+            _ => 5,
+        };
+        Scheme { hash_based: Some(parameters), ..self.signature(name, Some(nist_level), identifier, engine) }
     }
 
     fn liboqs(self, name: &'static str, identifier: Identifier) -> Option<Scheme> {

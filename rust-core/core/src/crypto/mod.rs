@@ -7,6 +7,7 @@
 
 mod catalogue;
 pub mod certificate;
+pub mod conformance;
 mod engine;
 mod hybrid;
 mod kem;

@@ -218,4 +218,29 @@ impl SignatureEngine for OqsSignature {
             )
         })
     }
+
+    fn verify_with_context(
+        &self,
+        public: &[u8],
+        message: &[u8],
+        context: &[u8],
+        signature: &[u8],
+    ) -> Option<bool> {
+        // SAFETY: the key has the length that the scheme states, and the other lengths are passed.
+        let call = || unsafe {
+            sig::OQS_SIG_verify_with_ctx_str(
+                self.raw,
+                message.as_ptr(),
+                message.len(),
+                signature.as_ptr(),
+                signature.len(),
+                context.as_ptr(),
+                context.len(),
+                public.as_ptr(),
+            )
+        };
+        self.raw
+            .sig_with_ctx_support
+            .then(|| public.len() == self.raw.length_public_key && run(self.stack_bytes, call))
+    }
 }

@@ -3,8 +3,11 @@
 //! Engines are given only keys, ciphertexts and signatures of the right length: `Kem` and `Signer` check it.
 
 pub mod curve25519;
+pub mod fips205;
 pub mod liboqs;
 pub mod nist_curves;
+pub mod ntru;
+pub mod rsa;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -51,6 +54,22 @@ pub trait SignatureEngine: Send + Sync {
     fn keygen(&self, rng: &mut dyn Rng) -> KeyPair;
     fn sign(&self, secret: &[u8], message: &[u8], rng: &mut dyn Rng) -> Result<Vec<u8>, CryptoError>;
     fn verify(&self, public: &[u8], message: &[u8], signature: &[u8]) -> bool;
+
+    /// See `conformance::verify_with_context`.
+    fn verify_with_context(
+        &self,
+        _public: &[u8],
+        _message: &[u8],
+        _context: &[u8],
+        _signature: &[u8],
+    ) -> Option<bool> {
+        None
+    }
+
+    /// See `conformance::verify_internal`.
+    fn verify_internal(&self, _public: &[u8], _message: &[u8], _signature: &[u8]) -> Option<bool> {
+        None
+    }
 }
 
 /// The secret key used last, in its expanded form. Expanding a classical key costs as much as signing with it,

@@ -1,5 +1,7 @@
 //! An SLH-DSA parameter set, and the sizes and the work that follow from it.
 
+use crate::crypto::engine::SignatureSizes;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hash {
     Sha2,
@@ -42,6 +44,11 @@ impl Parameters {
 
     pub fn chains(&self) -> u32 {
         self.message_chains() + self.checksum_chains()
+    }
+
+    pub fn sizes(&self) -> SignatureSizes {
+        let values = 1 + self.k * (1 + self.a) + self.d * (self.chains() + self.tree_height);
+        SignatureSizes { public_key: 2 * self.n, secret_key: 4 * self.n, signature: values as usize * self.n }
     }
 
     /// One XMSS tree. Each leaf takes a PRF call and w − 1 steps for every chain, then one call to compress them.

@@ -1,0 +1,28 @@
+//! The forms of verification that NIST's test vectors use and no protocol here does.
+//!
+//! Key generation and encapsulation need nothing special: give them a generator that plays back a vector's seeds.
+
+use super::Scheme;
+use super::engine::Engine;
+
+/// ML-DSA's `Verify` with a context string (FIPS 204, algorithm 3). `None` for a scheme that does not offer it.
+pub fn verify_with_context(
+    scheme: &Scheme,
+    public: &[u8],
+    message: &[u8],
+    context: &[u8],
+    signature: &[u8],
+) -> Option<bool> {
+    match &scheme.engine {
+        Engine::Signature(engine) => engine.verify_with_context(public, message, context, signature),
+        Engine::Kem(_) => None,
+    }
+}
+
+/// `slh_verify_internal` (FIPS 205, algorithm 20). `None` for a scheme that is not SLH-DSA.
+pub fn verify_internal(scheme: &Scheme, public: &[u8], message: &[u8], signature: &[u8]) -> Option<bool> {
+    match &scheme.engine {
+        Engine::Signature(engine) => engine.verify_internal(public, message, signature),
+        Engine::Kem(_) => None,
+    }
+}
