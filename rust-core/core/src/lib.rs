@@ -4,4 +4,5 @@ pub mod crypto;
 pub mod device;
 pub mod names;
 pub mod random;
+pub mod sheet;
 pub mod table;

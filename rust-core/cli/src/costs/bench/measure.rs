@@ -1,0 +1,153 @@
+//! Timing the operations of one scheme.
+//!
+//! The clock is the process's CPU time. Other programs then hardly disturb it, and work that is spread over several
+//! cores counts as it would on a simulated node's single one.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use anyhow::ensure;
+use cpu_time::ProcessTime;
+use pqsim_core::crypto::{Kem, Kind, Operation, Scheme, Signer};
+use pqsim_core::random::{self, Stream};
+use rand::Rng;
+
+/// About the size of a sensor reading or a handshake's transcript hash.
+const MESSAGE_BYTES: usize = 64;
+/// A first run that is shorter than this mostly measures cold caches, so it is discarded.
+const WARM_UP_BELOW: Duration = Duration::from_millis(50);
+/// Later operations take turns with up to this many of the keys or signatures made before them.
+const INPUTS_KEPT: usize = 8;
+
+pub struct Samples {
+    pub operation: Operation,
+    pub micros: Vec<f64>,
+    pub remark: Option<&'static str>,
+}
+
+/// How long to repeat each operation.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    runs: usize,
+    time: Duration,
+    include_slow: bool,
+    /// What reading the clock adds to each sample. It is several percent of an ML-KEM operation.
+    overhead: Duration,
+}
+
+/// Whether the scheme's keys and signatures take around a billion hash calls.
+pub fn is_slow(scheme: &Scheme) -> bool {
+    scheme.hash_calls(Operation::Sign).is_some_and(|calls| calls > 1e8)
+}
+
+impl Plan {
+    pub fn new(runs: usize, time: Duration, include_slow: bool) -> Self {
+        let overhead = (0..1000).map(|_| ProcessTime::now().elapsed()).min().unwrap_or_default();
+        Self { runs, time, include_slow, overhead }
+    }
+
+    pub fn measure(&self, scheme: &Scheme) -> anyhow::Result<Vec<Samples>> {
+        let rng = &mut random::stream(0, 0, scheme.name);
+        match scheme.kind {
+            Kind::Kem => self.kem(&Kem::from_name(scheme.name)?, rng),
+            Kind::Signature if is_slow(scheme) => self.slow_signer(&Signer::from_name(scheme.name)?, rng),
+            Kind::Signature => self.signer(&Signer::from_name(scheme.name)?, rng),
+        }
+    }
+
+    fn kem(&self, kem: &Kem, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
+        let (keygen, keys) = self.repeat(Operation::Keygen, |_| Ok(kem.keygen(rng)))?;
+        let (encaps, sent) = self.repeat(Operation::Encaps, |run| {
+            let key = &keys[run % keys.len()];
+            Ok((key, kem.encaps(&key.public, rng)?))
+        })?;
+        let (decaps, _) = self.repeat(Operation::Decaps, |run| {
+            let (key, sent) = &sent[run % sent.len()];
+            ensure!(
+                kem.decaps(&key.secret, &sent.ciphertext)? == sent.secret,
+                "the two sides' secrets differ"
+            );
+            Ok(())
+        })?;
+        Ok(vec![keygen, encaps, decaps])
+    }
+
+    fn signer(&self, signer: &Signer, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
+        let (keygen, keys) = self.repeat(Operation::Keygen, |_| Ok(signer.keygen(rng)))?;
+        let (sign, signed) = self.repeat(Operation::Sign, |run| {
+            let key = &keys[run % keys.len()];
+            Ok((key, run, signer.sign(&key.secret, &message(run), rng)?))
+        })?;
+        let (verify, _) = self.repeat(Operation::Verify, |run| {
+            let (key, signed_in, signature) = &signed[run % signed.len()];
+            ensure!(
+                signer.verify(&key.public, &message(*signed_in), signature),
+                "a valid signature was rejected"
+            );
+            Ok(())
+        })?;
+        Ok(vec![keygen, sign, verify])
+    }
+
+    fn slow_signer(&self, signer: &Signer, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
+        let mut all = Vec::new();
+        if self.include_slow {
+            let once = Self { runs: 1, time: Duration::ZERO, ..*self };
+            let (keygen, keys) = once.repeat(Operation::Keygen, |_| Ok(signer.keygen(rng)))?;
+            let (mut sign, signatures) =
+                once.repeat(Operation::Sign, |_| Ok(signer.sign(&keys[0].secret, &message(0), rng)?))?;
+            ensure!(
+                signer.verify(&keys[0].public, &message(0), &signatures[0]),
+                "a valid signature was rejected"
+            );
+            // pqsim keeps the tree that key generation built. A profile's signer has no room for it and builds it again.
+            sign.micros[0] += keygen.micros[0];
+            all.extend([keygen, Samples { remark: Some("building the tree plus signing with it"), ..sign }]);
+        }
+        // Verification hashes its way up to the root before it compares anything, so random bytes take as long as a
+        // real signature, and they need no key.
+        let (mut public, mut signature) =
+            (vec![0; signer.public_key_bytes()], vec![0; signer.signature_bytes()]);
+        rng.fill_bytes(&mut public);
+        rng.fill_bytes(&mut signature);
+        let (verify, _) =
+            self.repeat(Operation::Verify, |run| Ok(signer.verify(&public, &message(run), &signature)))?;
+        all.push(Samples {
+            remark: Some("on random bytes, which take the same work as a signature"),
+            ..verify
+        });
+        Ok(all)
+    }
+
+    /// Times `work`, which is given the run's number, and keeps its first few results.
+    fn repeat<T>(
+        &self,
+        operation: Operation,
+        mut work: impl FnMut(usize) -> anyhow::Result<T>,
+    ) -> anyhow::Result<(Samples, Vec<T>)> {
+        let (mut micros, mut results, mut spent) = (Vec::new(), Vec::new(), Duration::ZERO);
+        for run in 0.. {
+            let start = ProcessTime::now();
+            let result = black_box(work(run)?);
+            let time = start.elapsed().saturating_sub(self.overhead);
+            if results.len() < INPUTS_KEPT {
+                results.push(result);
+            }
+            if run > 0 || time >= WARM_UP_BELOW {
+                micros.push(time.as_secs_f64() * 1e6);
+                spent += time + self.overhead;
+            }
+            if micros.len() >= self.runs && spent >= self.time {
+                break;
+            }
+        }
+        Ok((Samples { operation, micros, remark: None }, results))
+    }
+}
+
+/// Each run signs another message, since a deterministic scheme would repeat one path through its rejection loop.
+fn message(run: usize) -> [u8; MESSAGE_BYTES] {
+    let mut message = [0; MESSAGE_BYTES];
+    message[..8].copy_from_slice(&(run as u64).to_le_bytes());
+    message
+}

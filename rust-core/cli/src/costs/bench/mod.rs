@@ -1,0 +1,163 @@
+//! `pqsim bench`
+
+mod measure;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use pqsim_core::device::significant;
+use pqsim_core::row;
+use pqsim_core::table::Table;
+use statrs::statistics::Statistics;
+use tempfile::NamedTempFile;
+
+use crate::failure::Failure;
+use crate::table::FormatArg;
+use measure::{Plan, Samples};
+
+/// Starts the `source` of every row.
+const SIGNATURE: &str = "pqsim bench";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The schemes or families to measure; all of them if none is named
+    #[arg(value_name = "ALGORITHM")]
+    algorithms: Vec<String>,
+    /// Write the profile to this file. Only an earlier benchmark is overwritten
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Run each operation at least this many times
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
+    runs: u32,
+    /// Run each operation for at least this many milliseconds of CPU time
+    #[arg(long, value_name = "MS", default_value_t = 200, value_parser = clap::value_parser!(u64).range(..=60_000))]
+    min_time_ms: u64,
+    /// Also time the SP 800-230 sets' key generation and signing, once each. Each takes about a minute of CPU time
+    #[arg(long)]
+    slow: bool,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<(), Failure> {
+        let schemes = super::select(&self.algorithms)?;
+        let prepare =
+            |path| Output::prepare(path).with_context(|| format!("cannot write {}", path.display()));
+        let output = self.out.as_deref().map(prepare).transpose().map_err(Failure::BadInput)?;
+        let plan = Plan::new(self.runs as usize, Duration::from_millis(self.min_time_ms), self.slow);
+        if !self.slow && schemes.iter().any(|scheme| measure::is_slow(scheme)) {
+            eprintln!(
+                "note: the SP 800-230 sets' keygen and sign take about a minute each, so they are left out, and the \
+                 profile estimates them from hash calls; --slow measures them"
+            );
+        }
+        if output.is_none() {
+            eprintln!(
+                "note: no profile is written without --out FILE; the output of --format csv is one too"
+            );
+        }
+
+        let machine = format!("{SIGNATURE} {}, CPU time on {}", env!("CARGO_PKG_VERSION"), processor());
+        let mut table =
+            Table::new(["algorithm", "operation", "value", "unit", "stddev", "min", "max", "runs", "source"]);
+        let progress = ProgressBar::new(schemes.len() as u64)
+            .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
+        for scheme in schemes {
+            progress.set_message(scheme.name);
+            for Samples { operation, micros, remark } in
+                plan.measure(scheme).with_context(|| format!("measuring {scheme}"))?
+            {
+                let rounded = |value: f64| significant(value, 5);
+                let spread = |value: f64| (micros.len() > 1).then(|| rounded(value));
+                table.push(row![
+                    scheme.name,
+                    operation.to_string(),
+                    rounded(micros.iter().mean()),
+                    "us",
+                    spread(micros.iter().std_dev()),
+                    spread(Statistics::min(&micros)),
+                    spread(Statistics::max(&micros)),
+                    micros.len(),
+                    remark.map_or(machine.clone(), |remark| format!("{machine}, {remark}")),
+                ]);
+            }
+            progress.inc(1);
+        }
+        progress.finish_and_clear();
+
+        // Both are attempted, so that the measurements survive the failure of either.
+        let written = output.map_or(Ok(()), |output| output.write(&table.to_csv()));
+        self.format.print(&table)?;
+        Ok(written?)
+    }
+}
+
+/// A file that appears whole or not at all. Its folder is tried before measuring, so that a bad path fails at once.
+struct Output {
+    path: PathBuf,
+}
+
+impl Output {
+    fn prepare(path: &Path) -> anyhow::Result<Self> {
+        if let Ok(existing) = path.metadata() {
+            ensure!(existing.is_file(), "it is not a regular file");
+            ensure!(
+                is_benchmark(path)?,
+                "it holds something other than an earlier benchmark; remove it or choose another name"
+            );
+        }
+        // A link is followed, so that the file it names is the one replaced.
+        let output = Self { path: path.canonicalize().or_else(|_| std::path::absolute(path))? };
+        output.draft()?;
+        Ok(output)
+    }
+
+    fn draft(&self) -> std::io::Result<NamedTempFile> {
+        let folder = self.path.parent().unwrap_or(Path::new("/"));
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
+    }
+
+    fn write(self, text: &str) -> anyhow::Result<()> {
+        let replace = || -> anyhow::Result<()> {
+            let mut draft = self.draft()?;
+            draft.write_all(text.as_bytes())?;
+            draft.persist(&self.path)?;
+            Ok(())
+        };
+        replace().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// Whether a file holds nothing but rows that this command wrote. Rows added by hand would be lost.
+fn is_benchmark(path: &Path) -> anyhow::Result<bool> {
+    const LARGEST: u64 = 1 << 20;
+    if path.metadata()?.len() > LARGEST {
+        return Ok(false);
+    }
+    let text = std::fs::read_to_string(path)?;
+    Ok(text.lines().all(|line| line.is_empty() || line.starts_with("algorithm,") || line.contains(SIGNATURE)))
+}
+
+fn processor() -> String {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let field = |key: &str| {
+        let mut fields = info.lines().filter_map(|line| line.split_once(':'));
+        fields.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+    };
+    // ARM kernels name the board where x86 ones name the processor.
+    let name = field("model name").or(field("Model")).unwrap_or("an unnamed processor");
+    let mut details = vec![std::env::consts::ARCH.to_owned()];
+    details.extend(
+        field("cpu family")
+            .zip(field("model"))
+            .map(|(family, model)| format!("family {family} model {model}")),
+    );
+    if field("flags").is_some_and(|flags| flags.contains("hypervisor")) {
+        details.push("virtual machine".into());
+    }
+    format!("{name} ({})", details.join(", "))
+}

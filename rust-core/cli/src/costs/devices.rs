@@ -1,0 +1,202 @@
+//! `pqsim devices`
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use pqsim_core::crypto::{Scheme, schemes};
+use pqsim_core::device::{self, Basis, Cost, ImportOptions, Profile, significant};
+use pqsim_core::row;
+use pqsim_core::sheet::{MAX_BYTES, SheetError};
+use pqsim_core::table::{Cell, Table};
+
+use crate::failure::Failure;
+use crate::table::{Format, FormatArg};
+
+const COLUMNS: [&str; 14] = [
+    "algorithm",
+    "operation",
+    "time_ms",
+    "low_ms",
+    "high_ms",
+    "stddev_ms",
+    "energy_mj",
+    "memory_bytes",
+    "basis",
+    "energy_basis",
+    "source",
+    "other_donors",
+    "energy_source",
+    "memory_source",
+];
+/// The last two columns would double the width of a table for the screen.
+const SCREEN_COLUMNS: usize = COLUMNS.len() - 2;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A built-in profile, or a file of measurements: a CSV, pqm4's benchmarks.csv, or liboqs' speed output
+    #[arg(value_name = "NAME|FILE")]
+    device: Option<PathBuf>,
+    /// Show only this scheme or family; may be repeated
+    #[arg(long, value_name = "ALGORITHM", requires = "device")]
+    algorithm: Vec<String>,
+    /// Take what the file does not give from this built-in profile
+    #[arg(long, value_name = "NAME", requires = "device")]
+    extends: Option<String>,
+    /// The clock that turns the file's cycles into time, such as 240MHz
+    #[arg(long, value_parser = device::parse_clock, requires = "device")]
+    clock: Option<f64>,
+    /// Show how far off each rule of estimation was in leave-out trials
+    #[arg(long, conflicts_with = "device")]
+    accuracy: bool,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<(), Failure> {
+        let Some(device) = &self.device else {
+            return Ok(self.format.print(&if self.accuracy { accuracy() } else { overview()? })?);
+        };
+        let schemes = super::select(&self.algorithm)?;
+        let options = ImportOptions { extends: self.extends, clock_hz: self.clock };
+        let profile = load(device, &options).map_err(Failure::BadInput)?;
+        let width = if self.format.format == Format::Table { SCREEN_COLUMNS } else { COLUMNS.len() };
+        self.format.print(&costs(&profile, &schemes, width))?;
+        for remark in remarks(&profile, &schemes) {
+            eprintln!("{remark}");
+        }
+        Ok(())
+    }
+}
+
+fn load(device: &Path, options: &ImportOptions) -> anyhow::Result<Profile> {
+    let given = device.to_string_lossy();
+    match Profile::builtin(&given) {
+        Ok(profile) => {
+            ensure!(
+                *options == ImportOptions::default(),
+                "--extends and --clock are for measurement files, and `{given}` is a built-in profile"
+            );
+            Ok(profile)
+        }
+        Err(unknown) if !device.exists() && !given.contains(['.', '/']) => {
+            Err(anyhow!("{unknown}, and no file has that name"))
+        }
+        Err(_) => read(device, options).with_context(|| given.to_string()),
+    }
+}
+
+fn read(path: &Path, options: &ImportOptions) -> anyhow::Result<Profile> {
+    let file = File::open(path)?;
+    ensure!(file.metadata()?.len() <= MAX_BYTES as u64, SheetError::TooLarge);
+    let mut text = String::new();
+    // A pipe has no length, so the limit also applies while reading.
+    file.take(MAX_BYTES as u64 + 1).read_to_string(&mut text).context("cannot read it as UTF-8 text")?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(Profile::from_measurements(&name, &text, options)?)
+}
+
+fn costs_of<'a>(profile: &'a Profile, scheme: &Scheme) -> impl Iterator<Item = &'a Cost> {
+    scheme.kind.operations().iter().filter_map(|&operation| profile.cost(scheme, operation))
+}
+
+fn overview() -> anyhow::Result<Table> {
+    let mut table = Table::new(["name", "measured", "estimated", "ram_kib", "description"]);
+    for name in Profile::builtin_names() {
+        let profile = Profile::builtin(name)?;
+        let count = |basis| {
+            let costs = schemes().iter().flat_map(|scheme| costs_of(&profile, scheme));
+            costs.filter(|cost| cost.basis == basis).count()
+        };
+        let ram_kib = profile.ram_bytes().map(|bytes| bytes / 1024);
+        table.push(row![
+            name,
+            count(Basis::Measured),
+            count(Basis::Estimated),
+            ram_kib,
+            profile.description()
+        ]);
+    }
+    Ok(table)
+}
+
+fn accuracy() -> Table {
+    let mut table = Table::new(["rule", "donor", "trials", "median_factor", "p90_factor"]);
+    for entry in device::accuracy() {
+        let donor =
+            entry.rule.needs_donor().then_some(if entry.from_desktop { "desktop" } else { "a board" });
+        table.push(row![
+            entry.rule.to_string(),
+            donor,
+            entry.trials,
+            significant(entry.median, 3),
+            significant(entry.high, 3)
+        ]);
+    }
+    table
+}
+
+fn costs(profile: &Profile, schemes: &[&Scheme], width: usize) -> Table {
+    let mut table = Table::new(COLUMNS.into_iter().take(width));
+    for scheme in schemes {
+        for &operation in scheme.kind.operations() {
+            let Some(cost) = profile.cost(scheme, operation) else { continue };
+            let others = cost
+                .other_donors
+                .iter()
+                .map(|(donor, time)| format!("{donor} {} ms", Cell::from(millis(*time))));
+            let others = others.collect::<Vec<_>>().join("; ");
+            let energy_digits = if cost.energy_basis == Some(Basis::Measured) { 9 } else { 4 };
+            let mut row = row![
+                scheme.name,
+                operation.to_string(),
+                millis(cost.time),
+                cost.range.map(|(low, _)| millis(low)),
+                cost.range.map(|(_, high)| millis(high)),
+                cost.standard_deviation().map(|deviation| significant(millis(deviation), 3)),
+                cost.energy_j().map(|joules| significant(joules * 1e3, energy_digits)),
+                cost.memory_bytes,
+                cost.basis.to_string(),
+                cost.energy_basis.map(|basis| basis.to_string()),
+                &cost.source,
+                (!others.is_empty()).then_some(others),
+                cost.energy_source.as_ref(),
+                cost.memory_source.as_ref(),
+            ];
+            row.truncate(width);
+            table.push(row);
+        }
+    }
+    table
+}
+
+/// What a reader of the table must also know, each thing once.
+fn remarks(profile: &Profile, schemes: &[&Scheme]) -> Vec<String> {
+    let shown = || schemes.iter().flat_map(|scheme| costs_of(profile, scheme));
+    let estimated_energy = shown().filter(|cost| cost.energy_basis == Some(Basis::Estimated));
+    let aes = profile.symmetric_cost(1_000_000).map(|cost| {
+        format!("note: AES takes {} ns a byte: {}", significant(millis(cost.time), 4), cost.source)
+    });
+    let ranges = shown().any(|cost| cost.range.is_some()).then(|| {
+        "note: low_ms to high_ms is the error that 90 % of leave-out trials of the estimate's rule stayed within".to_owned()
+    });
+    let all =
+        (profile.notes().iter().cloned())
+            .chain(schemes.iter().filter_map(|scheme| profile.memory_warning(scheme)))
+            .map(|warning| format!("warning: {warning}"))
+            .chain(schemes.iter().filter_map(|scheme| Some(format!("note: {}", profile.caveat(scheme)?))))
+            .chain(estimated_energy.filter_map(|cost| {
+                Some(format!("note: estimated energy is {}", cost.energy_source.as_ref()?))
+            }))
+            .chain(aes)
+            .chain(ranges);
+    let mut seen = std::collections::HashSet::new();
+    all.filter(|remark| seen.insert(remark.clone())).collect()
+}
+
+fn millis(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}

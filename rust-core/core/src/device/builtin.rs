@@ -1,0 +1,236 @@
+//! The built-in boards. To add one, put its measurements in `data/devices` and describe it here.
+
+use std::sync::LazyLock;
+
+use super::board::{Board, Cited, Platform};
+use super::import;
+use super::task::{Task, Workload};
+
+pub(super) const IDEAL: &str = "ideal";
+/// The donor of last resort.
+pub(super) const DESKTOP: &str = "desktop";
+
+pub(super) struct Builtin {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub role: Role,
+    measurements: &'static str,
+    platform: Platform,
+    clock_mhz: Option<f64>,
+    /// On-chip RAM, where it is small enough to matter. `docs/devices.md` cites each figure.
+    ram_kib: Option<u64>,
+    /// Milliamperes, volts, and the datasheet's conditions.
+    supply: Option<(f64, f64, &'static str)>,
+    pub caveat: fn(Task) -> Option<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    ProfileAndDonor,
+    Profile,
+    Donor,
+}
+
+const ESP32_LIBOQS: Platform =
+    Platform { instruction_set: "RV32", library: "liboqs", tuned: false, microcontroller: true };
+
+const STOCK_LIBOQS: &str = "Schemes built on SHAKE are charged at the speed of stock liboqs on RISC-V ESP32 chips, which \
+    takes over ten times the cycles of other microcontroller code.";
+
+pub(super) const BUILTINS: [Builtin; 8] = [
+    Builtin {
+        name: "esp32-p4",
+        description: "ESP32-P4; two published timings, for which liboqs and 400 MHz are assumed",
+        // Two timings of unknown code are too little to lend.
+        role: Role::Profile,
+        measurements: include_str!("../../data/devices/esp32-p4.csv"),
+        platform: ESP32_LIBOQS,
+        clock_mhz: Some(400.0),
+        ram_kib: Some(768),
+        supply: Some((
+            70.0,
+            3.3,
+            "one core running CoreMark at 360 MHz, peripheral clocks off; Espressif ESP32-P4 Series Datasheet, \
+             Tables 5-2 and 5-7, in a third party's transcription",
+        )),
+        caveat: |task| match task.workload() {
+            Workload::Classical => Some(
+                "The ESP32-P4's classical baselines are estimated from slow software on an ESP32-C3, and its ECC \
+                 hardware is unmeasured, so post-quantum schemes can look cheaper than classical ones here.",
+            ),
+            Workload::Keccak => Some(STOCK_LIBOQS),
+            _ => None,
+        },
+    },
+    Builtin {
+        name: "esp32-c5",
+        description: "ESP32-C5 at 240 MHz; stock liboqs, in rounded figures",
+        role: Role::ProfileAndDonor,
+        measurements: include_str!("../../data/devices/esp32-c5.csv"),
+        platform: ESP32_LIBOQS,
+        clock_mhz: Some(240.0),
+        ram_kib: Some(384),
+        supply: None,
+        caveat: |task| match task.workload() {
+            Workload::Classical => Some(
+                "The ESP32-C5's classical baselines are estimated from slow software on an ESP32-C3 and leave out its \
+                 ECC and RSA hardware, so post-quantum schemes can look cheaper than classical ones here.",
+            ),
+            Workload::Keccak => Some(STOCK_LIBOQS),
+            _ => None,
+        },
+    },
+    Builtin {
+        name: "esp32-c3",
+        description: "ESP32-C3 at 160 MHz; stock liboqs and wolfSSL in software, some means from one run",
+        role: Role::ProfileAndDonor,
+        measurements: include_str!("../../data/devices/esp32-c3.csv"),
+        platform: ESP32_LIBOQS,
+        clock_mhz: Some(160.0),
+        ram_kib: Some(400),
+        supply: None,
+        caveat: |task| match task.workload() {
+            Workload::Classical => Some(
+                "The ESP32-C3's classical baselines are slow software (ECDSA signing takes about 430 ms, and 5.9 ms in \
+                 tuned code on an nRF52840), so post-quantum schemes can look cheaper than classical ones here.",
+            ),
+            Workload::Keccak => Some(STOCK_LIBOQS),
+            _ => None,
+        },
+    },
+    Builtin {
+        name: "esp32-s3",
+        description: "ESP32-S3 at 240 MHz; mlkem-native in portable C, and mbedTLS",
+        role: Role::ProfileAndDonor,
+        measurements: include_str!("../../data/devices/esp32-s3.csv"),
+        platform: Platform {
+            instruction_set: "Xtensa",
+            library: "mlkem-native",
+            tuned: false,
+            microcontroller: true,
+        },
+        clock_mhz: Some(240.0),
+        ram_kib: Some(512),
+        supply: None,
+        caveat: |task| {
+            task.is_classical().then_some(
+                "The ESP32-S3's classical baselines rest on mbedTLS's X25519, which takes over 40 times the cycles of \
+                 tuned code on a Cortex-M4, so post-quantum schemes can look cheaper than classical ones here.",
+            )
+        },
+    },
+    Builtin {
+        name: "cortex-m4",
+        description: "Cortex-M4 at 64 MHz; tuned code, with the RAM and current of an nRF52840",
+        role: Role::ProfileAndDonor,
+        measurements: include_str!("../../data/devices/cortex-m4.csv"),
+        platform: Platform {
+            instruction_set: "ARMv7E-M",
+            library: "pqm4",
+            tuned: true,
+            microcontroller: true,
+        },
+        clock_mhz: Some(64.0),
+        ram_kib: Some(256),
+        supply: Some((
+            3.3,
+            3.0,
+            "nRF52840 running from flash at 64 MHz, voltage assumed; Nordic nRF52840 Product Specification v1.1, as \
+             quoted in the BlueMicro firmware documentation",
+        )),
+        caveat: |task| {
+            let name = task.scheme().name;
+            if ["HQC", "SPHINCS+", "SLH-DSA"].iter().any(|prefix| name.starts_with(prefix)) {
+                Some(
+                    "On cortex-m4, HQC and the hash-based schemes are portable C, while the other measured schemes are tuned.",
+                )
+            } else if name == "Ed25519" || name.starts_with("RSA") {
+                Some(
+                    "On cortex-m4, Ed25519 and RSA are wolfSSL's code, which is less tuned than the X25519 and P-256 assembly.",
+                )
+            } else {
+                None
+            }
+        },
+    },
+    // The same core running portable C, which is what boards without tuned code resemble.
+    Builtin {
+        name: "cortex-m4-portable",
+        description: "Cortex-M4 at 64 MHz; portable C",
+        role: Role::Donor,
+        measurements: include_str!("../../data/devices/cortex-m4-portable.csv"),
+        platform: Platform {
+            instruction_set: "ARMv7E-M",
+            library: "PQClean",
+            tuned: false,
+            microcontroller: true,
+        },
+        clock_mhz: Some(64.0),
+        ram_kib: None,
+        supply: None,
+        caveat: |_| None,
+    },
+    Builtin {
+        name: "raspberry-pi-4",
+        description: "Raspberry Pi 4; liboqs and pyca/cryptography, called from Python",
+        role: Role::ProfileAndDonor,
+        measurements: include_str!("../../data/devices/raspberry-pi-4.csv"),
+        platform: Platform {
+            instruction_set: "ARMv8-A",
+            library: "liboqs",
+            tuned: false,
+            microcontroller: false,
+        },
+        clock_mhz: None,
+        ram_kib: None,
+        supply: None,
+        caveat: |_| {
+            Some(
+                "The Raspberry Pi 4's figures include Python's overhead; another study's ML-KEM and ML-DSA are 2 to 8 times faster.",
+            )
+        },
+    },
+    Builtin {
+        name: DESKTOP,
+        description: "x86-64 with AVX2 (a virtual AMD EPYC); pqsim's own code, timed by `pqsim bench`",
+        role: Role::ProfileAndDonor,
+        measurements: include_str!("../../data/devices/desktop.csv"),
+        platform: Platform {
+            instruction_set: "x86-64",
+            library: "liboqs",
+            tuned: true,
+            microcontroller: false,
+        },
+        clock_mhz: None,
+        ram_kib: None,
+        supply: None,
+        caveat: |_| None,
+    },
+];
+
+/// The boards of [`BUILTINS`], in the same order.
+static BOARDS: LazyLock<Vec<Board>> = LazyLock::new(|| BUILTINS.iter().map(Builtin::read).collect());
+
+pub(super) fn boards() -> impl Iterator<Item = (&'static Builtin, &'static Board)> {
+    BUILTINS.iter().zip(BOARDS.iter())
+}
+
+pub(super) fn donors() -> impl Iterator<Item = &'static Board> {
+    boards().filter(|(builtin, _)| builtin.role != Role::Profile).map(|(_, board)| board)
+}
+
+impl Builtin {
+    fn read(&self) -> Board {
+        let clock_hz = self.clock_mhz.map(|megahertz| megahertz * 1e6);
+        let board = import::read_builtin(self.name, self.measurements, clock_hz);
+        Board {
+            platform: Some(self.platform),
+            ram_bytes: self.ram_kib.map(|kib| kib * 1024),
+            active_power_w: self.supply.map(|(milliamperes, volts, conditions)| Cited {
+                value: milliamperes * volts / 1000.0,
+                source: format!("a datasheet's {milliamperes} mA at {volts} V, not measured for this operation ({conditions})"),
+            }),
+            ..board
+        }
+    }
+}

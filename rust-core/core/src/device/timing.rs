@@ -1,0 +1,125 @@
+//! A board's time for every operation, each with the words that say where it came from.
+
+use super::board::Board;
+use super::cost::{Basis, Cost, Spread, duration};
+use super::estimate::{Answer, Estimator, Measured, Origin, OwnFigure, Pool, Rule};
+use super::task::Task;
+use super::trials::{Audience, Calibration, DONORS};
+
+/// A cost for each task, in order. It is `None` only if the board has no timing that a donor shares.
+pub(super) fn times(board: &Board) -> Vec<Option<Cost>> {
+    let calibration =
+        Calibration::of(if board.platform.is_some() { Audience::Builtin } else { Audience::User });
+    let measured = Measured::new(board);
+    let pool = Pool::new(DONORS.iter());
+    let estimator = Estimator::new(&measured, &pool);
+    let mut costs: Vec<Option<Cost>> = Task::all()
+        .map(|task| match measured.own_figure(task) {
+            Some(own) => Some(from_own(board, task, own, calibration)),
+            None => from_donors(&estimator.answers(task), calibration),
+        })
+        .collect();
+    for task in Task::all().filter(|task| !board.timings.contains_key(task)) {
+        sum_parts(&mut costs, task);
+    }
+    costs
+}
+
+fn from_own(board: &Board, task: Task, own: OwnFigure, calibration: &Calibration) -> Cost {
+    let timing = &board.timings[&own.from];
+    let (rule, source) = match own.rule {
+        None if !timing.stand_in => {
+            return Cost {
+                spread: timing.spread,
+                ..Cost::new(own.seconds, Basis::Measured, timing.source.clone())
+            };
+        }
+        None => (Rule::Equivalent, timing.source.clone()),
+        Some(Rule::HashCalls) => {
+            let calls = task.hash_calls().unwrap_or_default();
+            let each = significant(own.seconds / calls * 1e6, 3);
+            (
+                Rule::HashCalls,
+                format!("{calls:.0} at {each} µs each, from this board's sets such as {}", own.from),
+            )
+        }
+        Some(rule) => (rule, format!("this board's {}", own.from)),
+    };
+    let spread = if rule == Rule::Equivalent { timing.spread } else { Spread::None };
+    Cost { spread, ..estimate(own.seconds, calibration.of_rule(rule), format!("{rule}: {source}")) }
+}
+
+fn from_donors(answers: &[Answer], calibration: &Calibration) -> Option<Cost> {
+    let (best, others) = answers.split_first()?;
+    let first_hand = others.iter().filter(|answer| matches!(answer.origin, Origin::Own(_)));
+    Some(Cost {
+        spread: best.spread,
+        other_donors: first_hand
+            .map(|answer| (answer.donor.name.clone(), duration(significant(answer.seconds, 3))))
+            .collect(),
+        ..estimate(best.seconds, calibration.of_answer(best), describe(best))
+    })
+}
+
+fn describe(answer: &Answer) -> String {
+    let donor = &answer.donor.name;
+    let (lent, history) = match &answer.origin {
+        Origin::Own(OwnFigure { rule: Some(Rule::HashCalls), .. }) => {
+            ("time by hash calls".to_owned(), String::new())
+        }
+        Origin::Own(OwnFigure { rule: Some(_), from, .. }) => (from.scheme().name.to_owned(), String::new()),
+        Origin::Own(_) => ("measurement".to_owned(), String::new()),
+        Origin::SecondHand(inner) => ("estimate".to_owned(), format!("; {donor}'s by {}", describe(inner))),
+    };
+    let anchors = match answer.anchor.count - 1 {
+        0 => answer.anchor.task.to_string(),
+        more => format!("{} and {more} more", answer.anchor.task),
+    };
+    format!(
+        "{}: {donor}'s {lent} × {} (the ratio on {anchors}){history}",
+        answer.rule,
+        significant(answer.ratio, 3)
+    )
+}
+
+/// Rounded, since more digits would suggest a precision that it lacks.
+fn estimate(seconds: f64, error: Option<f64>, source: String) -> Cost {
+    let range = error.map(|factor| {
+        (duration(significant(seconds / factor, 3)), duration(significant(seconds * factor, 3)))
+    });
+    Cost { range, ..Cost::new(significant(seconds, 4), Basis::Estimated, source) }
+}
+
+/// Makes a Diffie–Hellman encapsulation the sum of its two parts. Any other task stays as it is.
+pub(super) fn sum_parts(costs: &mut [Option<Cost>], task: Task) {
+    let Some([Some(keygen), Some(derive)]) =
+        task.parts().map(|parts| parts.map(|part| costs[part.index()].as_ref()))
+    else {
+        return;
+    };
+    let time = keygen.time.saturating_add(derive.time);
+    let source = if keygen.source == derive.source {
+        format!("keygen + derive: {}", derive.source)
+    } else {
+        format!("keygen ({}) + derive ({})", keygen.source, derive.source)
+    };
+    let basis = if keygen.basis == derive.basis { derive.basis } else { Basis::Estimated };
+    let [a, b] = [keygen, derive].map(|cost| cost.range.unwrap_or((cost.time, cost.time)));
+    let range = keygen.range.or(derive.range).map(|_| (a.0.saturating_add(b.0), a.1.saturating_add(b.1)));
+    let [a, b] = [keygen, derive].map(|cost| cost.time.as_secs_f64() * cost.spread.deviation());
+    let spread = Spread::new(time.as_secs_f64(), Some(libm::hypot(a, b)), None, None);
+    let other_donors = keygen
+        .other_donors
+        .iter()
+        .filter_map(|(donor, first)| {
+            let (_, second) = derive.other_donors.iter().find(|(other, _)| other == donor)?;
+            Some((donor.clone(), first.saturating_add(*second)))
+        })
+        .collect();
+    costs[task.index()] = Some(Cost { time, range, spread, other_donors, ..Cost::new(0.0, basis, source) });
+}
+
+/// `value` rounded to so many significant digits.
+pub fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
