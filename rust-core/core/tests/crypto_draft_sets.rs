@@ -4,6 +4,7 @@ mod crypto_support;
 
 use std::sync::Mutex;
 
+use cpu_time::ProcessTime;
 use crypto_support::{bytes, flipped, parameter_set, seeds, some_bits};
 use pqsim_core::crypto::{Operation, Scheme, Signer, on_progress};
 use serde_json::Value;
@@ -55,14 +56,18 @@ fn hash_calls_agree_with_the_published_counts() {
 
 static REPORTS: Mutex<Vec<(String, u64, u64)>> = Mutex::new(Vec::new());
 
+/// The times that this prints mean something only with `--test-threads 1`.
 fn reproduce(name: &str) {
     on_progress(|label, done, total| REPORTS.lock().unwrap().push((label.to_owned(), done, total)));
     let case = vectors().into_iter().find(|case| parameter_set(case) == name).unwrap();
     let signer = Signer::from_name(name).unwrap();
+    let start = ProcessTime::now();
     let keys = signer.keygen(&mut seeds(&case, &["skSeed", "skPrf", "pkSeed"]));
+    let keygen = start.elapsed();
     assert_eq!(keys.public, bytes(&case, "pk"));
     // Deterministic signing takes the public seed in place of randomness.
     let signature = signer.sign(&keys.secret, &bytes(&case, "message"), &mut seeds(&case, &["pkSeed"]));
+    println!("{name}: CPU time of keygen {keygen:.1?}, of cached signing {:.1?}", start.elapsed() - keygen);
     assert!(signature == Ok(bytes(&case, "signature")));
 
     let scheme = signer.parts()[0];

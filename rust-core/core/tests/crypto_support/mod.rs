@@ -10,6 +10,7 @@ use std::path::Path;
 use serde_json::Value;
 
 /// Writes past the test runner's capture, so that a skipped check never looks like a passed one.
+#[allow(clippy::explicit_write, reason = "`eprintln!` is captured")]
 pub fn skip(reason: &str) {
     writeln!(std::io::stderr(), "\nSKIP: {reason}").unwrap();
 }
@@ -89,4 +90,13 @@ pub fn playback(bytes: Vec<u8>) -> impl rand::Rng {
 /// Plays back fields of a test vector.
 pub fn seeds(case: &Value, fields: &[&str]) -> impl rand::Rng + use<> {
     playback(fields.iter().flat_map(|field| bytes(case, field)).collect())
+}
+
+/// The values of RFC 9529's first trace, by name.
+pub fn edhoc_trace() -> Option<impl Fn(&str) -> Vec<u8>> {
+    let file = reference("edhoc-trace-1.json")?;
+    Some(move |name: &str| {
+        let values = file["values"].as_array().unwrap();
+        bytes(values.iter().find(|value| value["name"] == name).expect(name), "hex")
+    })
 }

@@ -11,7 +11,7 @@ use oqs::ffi::common::OQS_STATUS;
 use oqs::ffi::{kem, sig};
 use rand::Rng;
 
-use super::{KemEngine, KemSizes, SignatureEngine, SignatureSizes};
+use super::{KemEngine, KemSizes, LastKey, SignatureEngine, SignatureSizes, falcon_key};
 use crate::crypto::{CryptoError, Encapsulation, KeyPair, check_length};
 
 /// The stack that any operation of a scheme can count on. Classic McEliece and MAYO keep whole matrices there.
@@ -143,6 +143,8 @@ pub struct OqsSignature {
     raw: &'static sig::OQS_SIG,
     stack_bytes: usize,
     unpadded_falcon: bool,
+    /// For Falcon, the last key that passed its check.
+    falcon_key: Option<LastKey<()>>,
 }
 
 // SAFETY: `raw` holds only lengths, functions and pointers to constant strings, and nothing writes to it.
@@ -157,8 +159,9 @@ impl OqsSignature {
         let c_name = CString::new(name).ok()?;
         // SAFETY: the name ends in a zero, and the result is null or a valid structure.
         let raw = unsafe { sig::OQS_SIG_new(c_name.as_ptr()).as_ref() }?;
-        let unpadded_falcon = name.starts_with("Falcon") && !name.contains("padded");
-        Some(Self { raw, stack_bytes: stack_bytes(name), unpadded_falcon })
+        let falcon_key = name.starts_with("Falcon").then(LastKey::default);
+        let unpadded_falcon = falcon_key.is_some() && !name.contains("padded");
+        Some(Self { raw, stack_bytes: stack_bytes(name), unpadded_falcon, falcon_key })
     }
 
     pub fn nist_level(&self) -> u8 {
@@ -186,6 +189,9 @@ impl SignatureEngine for OqsSignature {
 
     fn sign(&self, secret: &[u8], message: &[u8], rng: &mut dyn Rng) -> Result<Vec<u8>, CryptoError> {
         check_length("secret key", secret, self.raw.length_secret_key)?;
+        if let Some(checked) = &self.falcon_key {
+            checked.get(secret, || falcon_key::is_valid(secret).then_some(()))?;
+        }
         let mut signature = vec![0; self.raw.length_signature];
         let mut length = 0;
         // SAFETY: the key and the buffer have the lengths that the scheme states, and the message's is passed.

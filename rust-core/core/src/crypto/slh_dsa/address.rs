@@ -66,7 +66,7 @@ impl<const N: usize> Call<N> {
 
     #[inline]
     pub fn address(&self) -> Address {
-        Address(std::array::from_fn(|index| self.0[index]))
+        Address(*self.0.first_chunk().expect("a call holds an address"))
     }
 
     #[inline]
@@ -76,7 +76,7 @@ impl<const N: usize> Call<N> {
 
     #[inline]
     pub fn result(&self) -> [u8; N] {
-        std::array::from_fn(|index| self.0[Address::BYTES + index])
+        *self.values(1).first_chunk().expect("a value has N bytes")
     }
 
     #[inline]

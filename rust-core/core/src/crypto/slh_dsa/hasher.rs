@@ -7,7 +7,7 @@ use shake::{ExtendableOutput, Shake256, Update};
 use super::Hash;
 use super::address::{Address, Call};
 #[cfg(target_arch = "x86_64")]
-use super::{keccak_avx2::KeccakAvx2, sha256_ni::Sha256Ni};
+use super::x86::{Sha256Ni, Sha512Avx2, ShakeAvx2};
 
 /// Whether to use our own code for the CPU's hash and vector instructions, where it has them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,8 +17,11 @@ pub enum Instructions {
     Portable,
 }
 
-/// At 128-bit security SHA-256 does everything. Above it, SHA-512 takes all but the one-value calls.
-const SHA256_ONLY_BYTES: usize = 16;
+enum Function {
+    Sha256,
+    Sha512,
+    Shake256,
+}
 
 pub struct Hasher<const N: usize> {
     hash: Hash,
@@ -29,7 +32,9 @@ pub struct Hasher<const N: usize> {
     #[cfg(target_arch = "x86_64")]
     sha256_ni: Option<Sha256Ni>,
     #[cfg(target_arch = "x86_64")]
-    keccak_avx2: Option<KeccakAvx2>,
+    sha512_avx2: Option<Sha512Avx2>,
+    #[cfg(target_arch = "x86_64")]
+    shake_avx2: Option<ShakeAvx2>,
 }
 
 impl<const N: usize> Hasher<N> {
@@ -45,7 +50,18 @@ impl<const N: usize> Hasher<N> {
             #[cfg(target_arch = "x86_64")]
             sha256_ni: Sha256Ni::detect(&seed).filter(|_| instructions == Instructions::Detect),
             #[cfg(target_arch = "x86_64")]
-            keccak_avx2: KeccakAvx2::detect().filter(|_| instructions == Instructions::Detect),
+            sha512_avx2: Sha512Avx2::detect(&seed).filter(|_| instructions == Instructions::Detect),
+            #[cfg(target_arch = "x86_64")]
+            shake_avx2: ShakeAvx2::detect().filter(|_| instructions == Instructions::Detect),
+        }
+    }
+
+    /// The SHA2 sets above category 1 use SHA-512 for everything but a single value.
+    fn function(&self, single_value: bool) -> Function {
+        match self.hash {
+            Hash::Shake => Function::Shake256,
+            Hash::Sha2 if single_value || N == 16 => Function::Sha256,
+            Hash::Sha2 => Function::Sha512,
         }
     }
 
@@ -65,23 +81,22 @@ impl<const N: usize> Hasher<N> {
     /// Returns the calls that it left undone.
     fn accelerated<'a, const VALUES: usize>(&self, calls: &'a mut [Call<N>]) -> &'a mut [Call<N>] {
         #[cfg(target_arch = "x86_64")]
-        match (self.hash, &self.sha256_ni, &self.keccak_avx2) {
-            (Hash::Sha2, Some(cpu), _) if VALUES == 1 || N == SHA256_ONLY_BYTES => {
-                return cpu.hash::<N, VALUES>(calls);
-            }
-            (Hash::Shake, _, Some(cpu)) => return cpu.hash::<N, VALUES>(&self.seed, calls),
+        match (self.function(VALUES == 1), &self.sha256_ni, &self.sha512_avx2, &self.shake_avx2) {
+            (Function::Sha256, Some(cpu), _, _) => return cpu.hash::<N, VALUES>(calls),
+            (Function::Sha512, _, Some(cpu), _) => return cpu.hash::<N, VALUES>(calls),
+            (Function::Shake256, _, _, Some(cpu)) => return cpu.hash::<N, VALUES>(&self.seed, calls),
             _ => {}
         }
         calls
     }
 
     fn portable(&self, address: Address, input: &[u8]) -> [u8; N] {
-        match self.hash {
-            Hash::Shake => shake(&[&self.seed, &address.uncompressed(), input]),
-            Hash::Sha2 if input.len() == N || N == SHA256_ONLY_BYTES => {
+        match self.function(input.len() == N) {
+            Function::Shake256 => shake(&[&self.seed, &address.uncompressed(), input]),
+            Function::Sha256 => {
                 truncate(&self.sha256.clone().chain_update(address.0).chain_update(input).finalize())
             }
-            Hash::Sha2 => {
+            Function::Sha512 => {
                 truncate(&self.sha512.clone().chain_update(address.0).chain_update(input).finalize())
             }
         }
@@ -89,10 +104,10 @@ impl<const N: usize> Hasher<N> {
 
     /// PRF_msg.
     pub fn randomiser(&self, key: &[u8; N], randomness: &[u8; N], message: &[u8]) -> [u8; N] {
-        match self.hash {
-            Hash::Shake => shake(&[key, randomness, message]),
-            Hash::Sha2 if N == SHA256_ONLY_BYTES => hmac::<Hmac<Sha256>, N>(key, randomness, message),
-            Hash::Sha2 => hmac::<Hmac<Sha512>, N>(key, randomness, message),
+        match self.function(false) {
+            Function::Shake256 => shake(&[key, randomness, message]),
+            Function::Sha256 => hmac::<Hmac<Sha256>, N>(key, randomness, message),
+            Function::Sha512 => hmac::<Hmac<Sha512>, N>(key, randomness, message),
         }
     }
 
@@ -100,10 +115,10 @@ impl<const N: usize> Hasher<N> {
     pub fn digest(&self, randomiser: &[u8; N], root: &[u8; N], message: &[u8]) -> [u8; 64] {
         let prefix = [*randomiser, self.seed];
         let prefix = prefix.as_flattened();
-        match self.hash {
-            Hash::Shake => shake(&[prefix, root, message]),
-            Hash::Sha2 if N == SHA256_ONLY_BYTES => mgf1_digest::<Sha256>(prefix, root, message),
-            Hash::Sha2 => mgf1_digest::<Sha512>(prefix, root, message),
+        match self.function(false) {
+            Function::Shake256 => shake(&[prefix, root, message]),
+            Function::Sha256 => mgf1_digest::<Sha256>(prefix, root, message),
+            Function::Sha512 => mgf1_digest::<Sha512>(prefix, root, message),
         }
     }
 }

@@ -6,15 +6,13 @@ mod address;
 mod cache;
 mod fors;
 mod hasher;
-#[cfg(target_arch = "x86_64")]
-mod keccak_avx2;
 mod merkle;
 mod parameters;
-#[cfg(target_arch = "x86_64")]
-mod sha256_ni;
 #[cfg(test)]
 mod tests;
 mod wots;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use rand::Rng;
 

@@ -115,3 +115,27 @@ fn the_mean_work_of_verifying_is_that_of_random_messages() {
         assert!((p.verify_hash_calls() / counted - 1.0).abs() < 0.005, "{name}: {counted}");
     }
 }
+
+#[test]
+fn progress_rises_from_nothing_to_the_total() {
+    static REPORTS: std::sync::Mutex<Vec<(String, u64, u64)>> = std::sync::Mutex::new(Vec::new());
+    crate::crypto::on_progress(|label, done, total| {
+        if label.starts_with("watched") {
+            REPORTS.lock().unwrap().push((label.to_owned(), done, total));
+        }
+    });
+    let engine =
+        SlhDsa::<16> { subtree_height: 2, ..SlhDsa::new("watched", parameters_of("SLH-DSA-SHA2-128f")) };
+    let rng = &mut stream(5, 0, "progress");
+    let keys = engine.keygen(rng);
+    engine.sign(&keys.secret, b"cached", rng).unwrap();
+    engine.sign(&flipped(&keys.secret, 0), b"uncached", rng).unwrap();
+
+    let reports = REPORTS.lock().unwrap();
+    let operations: Vec<_> = reports.chunk_by(|one, next| one.1 < next.1).collect();
+    let labels: Vec<_> = operations.iter().map(|reports| &reports[0].0).collect();
+    assert_eq!(labels, ["watched keygen", "watched sign", "watched sign"]);
+    for reports in operations {
+        assert_eq!((reports[0].1, reports[reports.len() - 1].1), (0, reports[0].2));
+    }
+}

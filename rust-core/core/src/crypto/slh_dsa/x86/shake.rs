@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::address::Call;
+use crate::crypto::slh_dsa::address::Call;
 
 const LANES: usize = 4;
 const RATE_WORDS: usize = 17;
@@ -33,15 +33,13 @@ const ROUND_CONSTANTS: [u64; 24] = {
 
 type State = [__m256i; 25];
 
-/// Exists only on a CPU with the instructions.
-pub struct KeccakAvx2(());
+pub struct ShakeAvx2(());
 
-impl KeccakAvx2 {
+impl ShakeAvx2 {
     pub fn detect() -> Option<Self> {
         is_x86_feature_detected!("avx2").then_some(Self(()))
     }
 
-    /// Returns the calls left over from the last full group.
     pub fn hash<'a, const N: usize, const VALUES: usize>(
         &self,
         seed: &[u8; N],
@@ -58,26 +56,17 @@ impl KeccakAvx2 {
 
 #[target_feature(enable = "avx2")]
 fn hash_group<const N: usize, const VALUES: usize>(seed: &[u8; N], group: &mut [Call<N>; LANES]) {
-    let addresses = group.each_ref().map(|call| call.address().uncompressed());
-    let inputs: [[&[u8]; LANES]; 3] = [
-        [seed; LANES],
-        addresses.each_ref().map(|address| &address[..]),
-        group.each_ref().map(|call| call.values(VALUES)),
-    ];
+    let address = |lane: usize| group[lane].address().uncompressed();
+    let values = |lane: usize| group[lane].values(VALUES);
     let mut state = [_mm256_setzero_si256(); 25];
-    let mut filled = 0;
-    for input in inputs {
-        for index in 0..input[0].len() / 8 {
-            let word = |lane: usize| i64::from_le_bytes(input[lane].as_chunks().0[index]);
-            state[filled] = _mm256_setr_epi64x(word(0), word(1), word(2), word(3));
-            filled += 1;
-        }
-    }
+    absorb(&mut state, [seed; LANES]);
+    absorb(&mut state[N / 8..], [&address(0), &address(1), &address(2), &address(3)]);
+    absorb(&mut state[N / 8 + 4..], [values(0), values(1), values(2), values(3)]);
     // The longest input is 16 words, so both ends of the padding may fall in the last word of the rate.
-    state[filled] = _mm256_set1_epi64x(SHAKE_PADDING);
+    state[(1 + VALUES) * N / 8 + 4] = _mm256_set1_epi64x(SHAKE_PADDING);
     state[RATE_WORDS - 1] = _mm256_or_si256(state[RATE_WORDS - 1], _mm256_set1_epi64x(i64::MIN));
 
-    let mut other = state;
+    let mut other = [_mm256_setzero_si256(); 25];
     for &[even, odd] in ROUND_CONSTANTS.as_chunks().0 {
         round(&state, &mut other, even);
         round(&other, &mut state, odd);
@@ -87,7 +76,16 @@ fn hash_group<const N: usize, const VALUES: usize>(seed: &[u8; N], group: &mut [
     let words: [[[u8; 8]; LANES]; 4] =
         unsafe { std::mem::transmute([state[0], state[1], state[2], state[3]]) };
     for (lane, call) in group.iter_mut().enumerate() {
-        call.set_result(words.map(|word| word[lane]).as_flattened());
+        call.set_result([words[0][lane], words[1][lane], words[2][lane], words[3][lane]].as_flattened());
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn absorb(state: &mut [__m256i], inputs: [&[u8]; LANES]) {
+    for (index, words) in state[..inputs[0].len() / 8].iter_mut().enumerate() {
+        let word = |lane: usize| i64::from_le_bytes(inputs[lane].as_chunks().0[index]);
+        *words = _mm256_setr_epi64x(word(0), word(1), word(2), word(3));
     }
 }
 

@@ -1,44 +1,26 @@
-//! One-block SHA-256 calls with the x86 SHA extensions, interleaved.
-//!
-//! Each round waits for the one before, so a single call leaves the SHA unit idle half of the time. The `sha2`
-//! crate offers no way to run independent calls together.
+//! One-block SHA-256 calls (FIPS 180-4) with the SHA extensions. Each round waits for the one before, so it takes
+//! two calls, interleaved, to keep the SHA unit busy.
 
 use std::arch::x86_64::*;
 
-use super::address::{Address, Call};
+use super::sha512;
+use crate::crypto::slh_dsa::address::{Address, Call};
 
 const LANES: usize = 2;
 
-/// FIPS 180-4, sections 4.2.2 and 5.3.3.
-const ROUND_CONSTANTS: [u32; 64] = fractions_of_prime_roots(3);
-const INITIAL_STATE: [u32; 8] = fractions_of_prime_roots(2);
+const ROUND_CONSTANTS: [u32; 64] = upper_halves(&sha512::ROUND_CONSTANTS);
+const INITIAL_STATE: [u32; 8] = upper_halves(&sha512::INITIAL_STATE);
 
-/// The first 32 bits after the point of the `degree`th root of each of the first primes.
-const fn fractions_of_prime_roots<const COUNT: usize>(degree: u32) -> [u32; COUNT] {
-    let mut fractions = [0; COUNT];
-    let (mut found, mut candidate) = (0, 2u128);
-    while found < COUNT {
-        let mut divisor = 2;
-        while candidate % divisor != 0 {
-            divisor += 1;
-        }
-        if divisor == candidate {
-            let (mut root, mut bit) = (0u128, 1 << 36);
-            while bit != 0 {
-                if (root | bit).pow(degree) <= candidate << (32 * degree) {
-                    root |= bit;
-                }
-                bit >>= 1;
-            }
-            fractions[found] = root as u32;
-            found += 1;
-        }
-        candidate += 1;
+const fn upper_halves<const COUNT: usize>(words: &[u64]) -> [u32; COUNT] {
+    let mut halves = [0; COUNT];
+    let mut index = 0;
+    while index < COUNT {
+        halves[index] = (words[index] >> 32) as u32;
+        index += 1;
     }
-    fractions
+    halves
 }
 
-/// Exists only on a CPU with the instructions.
 pub struct Sha256Ni {
     /// After the block that holds the public seed.
     state: [u32; 8],
@@ -53,7 +35,6 @@ impl Sha256Ni {
         (is_x86_feature_detected!("sha") && is_x86_feature_detected!("sse4.1")).then_some(Self { state })
     }
 
-    /// Returns the calls left over from the last full group.
     pub fn hash<'a, const N: usize, const VALUES: usize>(
         &self,
         calls: &'a mut [Call<N>],
