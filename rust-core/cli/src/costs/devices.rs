@@ -124,16 +124,16 @@ fn overview() -> anyhow::Result<Table> {
 }
 
 fn accuracy() -> Table {
-    let mut table = Table::new(["rule", "donor", "trials", "median_factor", "p90_factor"]);
+    let mut table = Table::new(["rule", "donor", "family", "trials", "median_factor", "p90_factor"]);
     for entry in device::accuracy() {
-        let donor =
-            entry.rule.needs_donor().then_some(if entry.from_desktop { "desktop" } else { "a board" });
+        let [median, high] = [entry.median, entry.high].map(|factor| significant(factor, 3));
         table.push(row![
             entry.rule.to_string(),
-            donor,
+            entry.lender.to_string(),
+            entry.family,
             entry.trials,
-            significant(entry.median, 3),
-            significant(entry.high, 3)
+            median,
+            high
         ]);
     }
     table

@@ -204,7 +204,21 @@ pub(super) const BUILTINS: [Builtin; 8] = [
         clock_mhz: None,
         ram_kib: None,
         supply: None,
-        caveat: |_| None,
+        caveat: |task| {
+            if task.is_classical() {
+                Some(
+                    "The desktop's classical baselines are the Rust crates that pqsim computes with, not \
+                     OpenSSL's assembly, while most of its post-quantum code uses vector instructions.",
+                )
+            } else if task.scheme().name.starts_with("SLH-DSA") && task.scheme().name.ends_with("-24") {
+                Some(
+                    "The desktop's SP 800-230 keys and signatures are estimated at the speed of the standard \
+                     sets' code; pqsim's own, which hashes in batches, is 2.5 times as fast for SHA2-128-24.",
+                )
+            } else {
+                None
+            }
+        },
     },
 ];
 

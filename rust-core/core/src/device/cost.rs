@@ -78,6 +78,11 @@ pub(super) fn duration(seconds: f64) -> Duration {
     Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
 }
 
+/// The shortest run, as a share of the mean, where a source gives a deviation and no minimum. pqm4's fastest ML-DSA
+/// signatures take about this. Without a floor, a deviation that comes from a few outliers would put most draws
+/// near zero.
+const ASSUMED_FLOOR: f64 = 0.4;
+
 /// How one run's time varies, in multiples of the mean.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Spread {
@@ -97,7 +102,7 @@ pub(super) enum Spread {
 
 impl Spread {
     pub fn new(mean: f64, deviation: Option<f64>, min: Option<f64>, max: Option<f64>) -> Self {
-        let floor = min.map_or(0.0, |min| min / mean);
+        let floor = min.map_or(ASSUMED_FLOOR, |min| min / mean);
         match (deviation, min, max) {
             _ if floor >= 1.0 => Self::None,
             (Some(deviation), ..) if deviation > 0.0 => {

@@ -1,10 +1,12 @@
 //! What each cryptographic operation costs on a device, and where that figure came from.
 //!
 //! A board's measurements are read by `import`, whether they are built in or a user's. `estimate` fills the gaps
-//! from other boards, `trials` measures how wrong that tends to be, and [`Profile`] holds the finished table.
+//! from other boards, `trials` measures how wrong that tends to be, `calibration` turns that into error ranges,
+//! and [`Profile`] holds the finished table.
 
 mod board;
 mod builtin;
+mod calibration;
 mod cost;
 mod energy;
 mod estimate;
@@ -15,9 +17,10 @@ mod task;
 mod timing;
 mod trials;
 
+pub use calibration::{Accuracy, Lender, accuracy};
 pub use cost::{Basis, Cost};
 pub use estimate::Rule;
 pub use import::{ImportError, ImportOptions, parse_clock};
 pub use profile::Profile;
 pub use timing::significant;
-pub use trials::{Accuracy, LeftOut, Trial, accuracy, trials};
+pub use trials::{LeftOut, Trial, trials};

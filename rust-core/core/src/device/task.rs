@@ -45,6 +45,7 @@ struct Facts {
     family: usize,
     workload: Workload,
     equivalent: Option<Task>,
+    hash_calls: Option<f64>,
 }
 
 static FIRST_TASK: LazyLock<HashMap<&'static str, usize>> = LazyLock::new(|| {
@@ -66,7 +67,14 @@ static FACTS: LazyLock<Vec<Facts>> = LazyLock::new(|| {
         let family = listed.unwrap_or(FAMILIES.len() + first_of_family);
         let workload = listed.map_or(Workload::Integer, |index| FAMILIES[index].2);
         for &operation in scheme.kind.operations() {
-            facts.push(Facts { scheme, operation, family, workload, equivalent: None });
+            facts.push(Facts {
+                scheme,
+                operation,
+                family,
+                workload,
+                equivalent: None,
+                hash_calls: scheme.hash_calls(operation),
+            });
         }
     }
     for index in 0..facts.len() {
@@ -155,7 +163,7 @@ impl Task {
     }
 
     pub fn hash_calls(self) -> Option<f64> {
-        self.scheme().hash_calls(self.operation())
+        FACTS[self.0].hash_calls
     }
 
     /// Encapsulating with Diffie–Hellman is a key generation and a derivation, and decapsulating is the derivation.

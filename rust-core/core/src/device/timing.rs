@@ -1,10 +1,11 @@
 //! A board's time for every operation, each with the words that say where it came from.
 
 use super::board::Board;
+use super::calibration::Calibration;
 use super::cost::{Basis, Cost, Spread, duration};
-use super::estimate::{Answer, Estimator, Measured, Origin, OwnFigure, Pool, Rule};
+use super::estimate::{Answer, Borrowing, Estimator, Measured, Origin, OwnFigure, Pool, Rule};
 use super::task::Task;
-use super::trials::{Audience, Calibration, DONORS};
+use super::trials::{Audience, DONORS};
 
 /// A cost for each task, in order. It is `None` only if the board has no timing that a donor shares.
 pub(super) fn times(board: &Board) -> Vec<Option<Cost>> {
@@ -16,7 +17,7 @@ pub(super) fn times(board: &Board) -> Vec<Option<Cost>> {
     let mut costs: Vec<Option<Cost>> = Task::all()
         .map(|task| match measured.own_figure(task) {
             Some(own) => Some(from_own(board, task, own, calibration)),
-            None => from_donors(&estimator.answers(task), calibration),
+            None => from_donors(&estimator.answers(task, Borrowing::Related), task, calibration),
         })
         .collect();
     for task in Task::all().filter(|task| !board.timings.contains_key(task)) {
@@ -46,10 +47,17 @@ fn from_own(board: &Board, task: Task, own: OwnFigure, calibration: &Calibration
         Some(rule) => (rule, format!("this board's {}", own.from)),
     };
     let spread = if rule == Rule::Equivalent { timing.spread } else { Spread::None };
-    Cost { spread, ..estimate(own.seconds, calibration.of_rule(rule), format!("{rule}: {source}")) }
+    Cost {
+        spread,
+        ..estimate(
+            own.seconds,
+            calibration.of_own(task, OwnFigure { rule: Some(rule), ..own }),
+            format!("{rule}: {source}"),
+        )
+    }
 }
 
-fn from_donors(answers: &[Answer], calibration: &Calibration) -> Option<Cost> {
+fn from_donors(answers: &[Answer], task: Task, calibration: &Calibration) -> Option<Cost> {
     let (best, others) = answers.split_first()?;
     let first_hand = others.iter().filter(|answer| matches!(answer.origin, Origin::Own(_)));
     Some(Cost {
@@ -57,7 +65,7 @@ fn from_donors(answers: &[Answer], calibration: &Calibration) -> Option<Cost> {
         other_donors: first_hand
             .map(|answer| (answer.donor.name.clone(), duration(significant(answer.seconds, 3))))
             .collect(),
-        ..estimate(best.seconds, calibration.of_answer(best), describe(best))
+        ..estimate(best.seconds, calibration.of_answer(task, best), describe(best))
     })
 }
 
@@ -84,6 +92,8 @@ fn describe(answer: &Answer) -> String {
 
 /// Rounded, since more digits would suggest a precision that it lacks.
 fn estimate(seconds: f64, error: Option<f64>, source: String) -> Cost {
+    // Only `ideal` is free, even where an implausible file scales a time below what a `Duration` can hold.
+    let seconds = seconds.max(1e-9);
     let range = error.map(|factor| {
         (duration(significant(seconds / factor, 3)), duration(significant(seconds * factor, 3)))
     });

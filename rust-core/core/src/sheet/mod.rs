@@ -148,9 +148,10 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    /// `#N/A` and `#3` are values, so the space is required.
+    /// `#N/A` and `#3` are values, so the space is required. A table copied from Markdown brings its fences.
     pub fn is_comment(&self) -> bool {
-        self.cells[0].strip_prefix('#').is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+        let first = &self.cells[0];
+        first == "#" || first.starts_with("# ") || (first.starts_with("```") && self.cells.len() == 1)
     }
 
     /// Files that were joined end to end repeat their header.

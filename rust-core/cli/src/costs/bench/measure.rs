@@ -16,7 +16,7 @@ use rand::Rng;
 const MESSAGE_BYTES: usize = 64;
 /// A first run that is shorter than this mostly measures cold caches, so it is discarded.
 const WARM_UP_BELOW: Duration = Duration::from_millis(50);
-/// Later operations take turns with up to this many of the keys or signatures made before them.
+/// Decapsulating and verifying take turns with up to this many ciphertexts or signatures.
 const INPUTS_KEPT: usize = 8;
 
 pub struct Samples {
@@ -25,10 +25,11 @@ pub struct Samples {
     pub remark: Option<&'static str>,
 }
 
-/// How long to repeat each operation.
+/// One round of measuring, in which every operation runs at least once.
 #[derive(Clone, Copy)]
-pub struct Plan {
-    runs: usize,
+pub struct Round {
+    number: u32,
+    /// The least CPU time to spend on each operation.
     time: Duration,
     include_slow: bool,
     /// What reading the clock adds to each sample. It is several percent of an ML-KEM operation.
@@ -40,14 +41,21 @@ pub fn is_slow(scheme: &Scheme) -> bool {
     scheme.hash_calls(Operation::Sign).is_some_and(|calls| calls > 1e8)
 }
 
-impl Plan {
-    pub fn new(runs: usize, time: Duration, include_slow: bool) -> Self {
-        let overhead = (0..1000).map(|_| ProcessTime::now().elapsed()).min().unwrap_or_default();
-        Self { runs, time, include_slow, overhead }
-    }
+/// Shares `time` among `count` rounds. A machine's speed drifts over seconds, with its temperature and its
+/// neighbours. Visiting every scheme in each round spreads that over all of them, and keeps their order true.
+pub fn rounds(count: u32, time: Duration, include_slow: bool) -> impl Iterator<Item = Round> {
+    let overhead = (0..1000).map(|_| ProcessTime::now().elapsed()).min().unwrap_or_default();
+    (0..count).map(move |number| Round {
+        number,
+        time: time / count,
+        include_slow: include_slow && number == 0,
+        overhead,
+    })
+}
 
+impl Round {
     pub fn measure(&self, scheme: &Scheme) -> anyhow::Result<Vec<Samples>> {
-        let rng = &mut random::stream(0, 0, scheme.name);
+        let rng = &mut random::stream(self.number.into(), 0, scheme.name);
         match scheme.kind {
             Kind::Kem => self.kem(&Kem::from_name(scheme.name)?, rng),
             Kind::Signature if is_slow(scheme) => self.slow_signer(&Signer::from_name(scheme.name)?, rng),
@@ -57,14 +65,11 @@ impl Plan {
 
     fn kem(&self, kem: &Kem, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
         let (keygen, keys) = self.repeat(Operation::Keygen, |_| Ok(kem.keygen(rng)))?;
-        let (encaps, sent) = self.repeat(Operation::Encaps, |run| {
-            let key = &keys[run % keys.len()];
-            Ok((key, kem.encaps(&key.public, rng)?))
-        })?;
+        let (encaps, sent) = self.repeat(Operation::Encaps, |_| Ok(kem.encaps(&keys[0].public, rng)?))?;
         let (decaps, _) = self.repeat(Operation::Decaps, |run| {
-            let (key, sent) = &sent[run % sent.len()];
+            let sent = &sent[run % sent.len()];
             ensure!(
-                kem.decaps(&key.secret, &sent.ciphertext)? == sent.secret,
+                kem.decaps(&keys[0].secret, &sent.ciphertext)? == sent.secret,
                 "the two sides' secrets differ"
             );
             Ok(())
@@ -72,16 +77,15 @@ impl Plan {
         Ok(vec![keygen, encaps, decaps])
     }
 
+    /// One key signs every message, as on a device, so that preparing a key is not counted in each signature.
     fn signer(&self, signer: &Signer, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
         let (keygen, keys) = self.repeat(Operation::Keygen, |_| Ok(signer.keygen(rng)))?;
-        let (sign, signed) = self.repeat(Operation::Sign, |run| {
-            let key = &keys[run % keys.len()];
-            Ok((key, run, signer.sign(&key.secret, &message(run), rng)?))
-        })?;
+        let (sign, signatures) =
+            self.repeat(Operation::Sign, |run| Ok(signer.sign(&keys[0].secret, &message(run), rng)?))?;
         let (verify, _) = self.repeat(Operation::Verify, |run| {
-            let (key, signed_in, signature) = &signed[run % signed.len()];
+            let run = run % signatures.len();
             ensure!(
-                signer.verify(&key.public, &message(*signed_in), signature),
+                signer.verify(&keys[0].public, &message(run), &signatures[run]),
                 "a valid signature was rejected"
             );
             Ok(())
@@ -92,7 +96,7 @@ impl Plan {
     fn slow_signer(&self, signer: &Signer, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
         let mut all = Vec::new();
         if self.include_slow {
-            let once = Self { runs: 1, time: Duration::ZERO, ..*self };
+            let once = Self { time: Duration::ZERO, ..*self };
             let (keygen, keys) = once.repeat(Operation::Keygen, |_| Ok(signer.keygen(rng)))?;
             let (mut sign, signatures) =
                 once.repeat(Operation::Sign, |_| Ok(signer.sign(&keys[0].secret, &message(0), rng)?))?;
@@ -137,7 +141,7 @@ impl Plan {
                 micros.push(time.as_secs_f64() * 1e6);
                 spent += time + self.overhead;
             }
-            if micros.len() >= self.runs && spent >= self.time {
+            if !micros.is_empty() && spent >= self.time {
                 break;
             }
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
+use pqsim_core::crypto::Scheme;
 use pqsim_core::device::significant;
 use pqsim_core::row;
 use pqsim_core::table::Table;
@@ -16,7 +17,7 @@ use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
 use crate::table::FormatArg;
-use measure::{Plan, Samples};
+use measure::Samples;
 
 /// Starts the `source` of every row.
 const SIGNATURE: &str = "pqsim bench";
@@ -29,13 +30,13 @@ pub struct Args {
     /// Write the profile to this file. Only an earlier benchmark is overwritten
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Run each operation at least this many times
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
+    /// Go through the schemes this many times, running each operation at least once
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..=10_000))]
     runs: u32,
     /// Run each operation for at least this many milliseconds of CPU time
-    #[arg(long, value_name = "MS", default_value_t = 200, value_parser = clap::value_parser!(u64).range(..=60_000))]
+    #[arg(long, value_name = "MS", default_value_t = 200, value_parser = clap::value_parser!(u64).range(..=5000))]
     min_time_ms: u64,
-    /// Also time the SP 800-230 sets' key generation and signing, once each. Each takes about a minute of CPU time
+    /// Also time the SP 800-230 sets' key generation and signing, once each. Each takes a minute or more
     #[arg(long)]
     slow: bool,
     #[command(flatten)]
@@ -48,11 +49,10 @@ impl Args {
         let prepare =
             |path| Output::prepare(path).with_context(|| format!("cannot write {}", path.display()));
         let output = self.out.as_deref().map(prepare).transpose().map_err(Failure::BadInput)?;
-        let plan = Plan::new(self.runs as usize, Duration::from_millis(self.min_time_ms), self.slow);
         if !self.slow && schemes.iter().any(|scheme| measure::is_slow(scheme)) {
             eprintln!(
-                "note: the SP 800-230 sets' keygen and sign take about a minute each, so they are left out, and the \
-                 profile estimates them from hash calls; --slow measures them"
+                "note: the SP 800-230 sets' keygen and sign take a minute or more each, so they are left out, \
+                 and the profile estimates them from other sets' hash calls; --slow measures them"
             );
         }
         if output.is_none() {
@@ -61,39 +61,57 @@ impl Args {
             );
         }
 
-        let machine = format!("{SIGNATURE} {}, CPU time on {}", env!("CARGO_PKG_VERSION"), processor());
-        let mut table =
-            Table::new(["algorithm", "operation", "value", "unit", "stddev", "min", "max", "runs", "source"]);
-        let progress = ProgressBar::new(schemes.len() as u64)
-            .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
-        for scheme in schemes {
-            progress.set_message(scheme.name);
-            for Samples { operation, micros, remark } in
-                plan.measure(scheme).with_context(|| format!("measuring {scheme}"))?
-            {
-                let rounded = |value: f64| significant(value, 5);
-                let spread = |value: f64| (micros.len() > 1).then(|| rounded(value));
-                table.push(row![
-                    scheme.name,
-                    operation.to_string(),
-                    rounded(micros.iter().mean()),
-                    "us",
-                    spread(micros.iter().std_dev()),
-                    spread(Statistics::min(&micros)),
-                    spread(Statistics::max(&micros)),
-                    micros.len(),
-                    remark.map_or(machine.clone(), |remark| format!("{machine}, {remark}")),
-                ]);
-            }
-            progress.inc(1);
-        }
-        progress.finish_and_clear();
-
+        let table = profile(&self.measure(&schemes)?);
         // Both are attempted, so that the measurements survive the failure of either.
         let written = output.map_or(Ok(()), |output| output.write(&table.to_csv()));
         self.format.print(&table)?;
         Ok(written?)
     }
+
+    fn measure(&self, schemes: &[&'static Scheme]) -> anyhow::Result<Vec<(&'static Scheme, Vec<Samples>)>> {
+        let progress = ProgressBar::new(schemes.len() as u64 * u64::from(self.runs))
+            .with_style(ProgressStyle::with_template("{bar:30} {percent} % {msg}")?);
+        let mut results: Vec<(_, Vec<Samples>)> =
+            schemes.iter().map(|&scheme| (scheme, Vec::new())).collect();
+        for round in measure::rounds(self.runs, Duration::from_millis(self.min_time_ms), self.slow) {
+            for (scheme, all) in &mut results {
+                progress.set_message(scheme.name);
+                for samples in round.measure(scheme).with_context(|| format!("measuring {scheme}"))? {
+                    match all.iter_mut().find(|earlier| earlier.operation == samples.operation) {
+                        Some(earlier) => earlier.micros.extend(samples.micros),
+                        None => all.push(samples),
+                    }
+                }
+                progress.inc(1);
+            }
+        }
+        progress.finish_and_clear();
+        Ok(results)
+    }
+}
+
+/// The results as a measurement file.
+fn profile(results: &[(&Scheme, Vec<Samples>)]) -> Table {
+    let machine = format!("{SIGNATURE} {}, CPU time on {}", env!("CARGO_PKG_VERSION"), processor());
+    let mut table =
+        Table::new(["algorithm", "operation", "value", "unit", "stddev", "min", "max", "runs", "source"]);
+    for (scheme, all) in results {
+        for Samples { operation, micros, remark } in all {
+            let spread = |value: f64| (micros.len() > 1).then(|| significant(value, 5));
+            table.push(row![
+                scheme.name,
+                operation.to_string(),
+                significant(micros.mean(), 5),
+                "us",
+                spread(micros.std_dev()),
+                spread(Statistics::min(micros)),
+                spread(Statistics::max(micros)),
+                micros.len(),
+                remark.map_or(machine.clone(), |remark| format!("{machine}, {remark}")),
+            ]);
+        }
+    }
+    table
 }
 
 /// A file that appears whole or not at all. Its folder is tried before measuring, so that a bad path fails at once.

@@ -143,7 +143,7 @@ impl Draft {
             (Setting::Ram, Dimension::Bytes) | (Setting::Power, Dimension::Watts) => plausible(quantity)?,
             _ => {
                 return Err(
-                    "the unit does not suit it; write `clock` in MHz, `ram` in KiB and `power` in mW".into()
+                    "the unit does not suit it; write `clock` in MHz, `ram` in KiB and `power` in mW".into(),
                 );
             }
         };
@@ -212,6 +212,7 @@ impl Draft {
             let outcome = enter(&mut board, task, aspect, &statistics, &clock);
             self.check(line, outcome);
         }
+        self.note_disturbed(&board);
         board.aes_seconds_per_byte = self.slowest_aes(&clock);
 
         if !self.problems.is_empty() {
@@ -245,7 +246,10 @@ impl Draft {
             matches!(figure.quantity.dimension, Dimension::Cycles | Dimension::CyclesPerByte)
         };
         match (given, in_file, figures().filter(in_cycles).map(|figure| figure.line).min()) {
-            (None, None, Some(line)) => self.problems.push((line, NO_CLOCK.into())),
+            // An earlier problem may be the very line that gives the clock.
+            (None, None, Some(line)) if self.problems.is_empty() => {
+                self.problems.push((line, NO_CLOCK.into()))
+            }
             (Some(given), Some(in_file), _) if given != in_file => self.notes.push(format!(
                 "cycles are converted at the given {} MHz, not at the file's {} MHz; times stay as they are",
                 given / 1e6,
@@ -254,6 +258,20 @@ impl Draft {
             _ => {}
         }
         Ok(Clock { given, in_file })
+    }
+
+    fn note_disturbed(&mut self, board: &Board) {
+        let mut disturbed =
+            board.timings.iter().filter(|(task, timing)| !task.retries() && timing.spread.deviation() > 1.0);
+        if let Some((first, _)) = disturbed.next() {
+            let others = match disturbed.count() {
+                0 => String::new(),
+                count => format!(" and {count} more"),
+            };
+            self.notes.push(format!(
+                "the standard deviation exceeds the mean for {first}{others}, so the measurement was probably interrupted"
+            ));
+        }
     }
 
     fn slowest_aes(&mut self, clock: &Clock) -> Option<Cited<f64>> {

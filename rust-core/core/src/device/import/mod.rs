@@ -70,9 +70,6 @@ pub(super) fn read(name: &str, text: &str, options: &ImportOptions) -> Result<Im
 }
 
 pub(super) fn read_builtin(name: &str, text: &str, clock_hz: Option<f64>) -> Board {
-    if text.lines().count() == 1 {
-        return Board { name: name.into(), ..Board::default() };
-    }
     read(name, &text, &ImportOptions { extends: None, clock_hz })
         .expect("the built-in measurements are valid")
         .board

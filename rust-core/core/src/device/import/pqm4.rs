@@ -23,23 +23,25 @@ enum Column {
     Stack(String),
     StaticData,
     Unused,
+    Untitled,
 }
 
 impl Column {
-    fn new(title: &str) -> Self {
-        let title = squash(title);
-        let (subject, unit) = title.split_once('[').unwrap_or((&title, ""));
-        match (subject, unit) {
+    fn new(title: &str) -> Result<Self, String> {
+        let squashed = squash(title);
+        let (subject, unit) = squashed.split_once('[').unwrap_or((&squashed, ""));
+        Ok(match (subject, unit) {
+            ("", "") => Self::Untitled,
             ("scheme", "") => Self::Scheme,
             ("implementation", "") => Self::Implementation,
             (_, "cycles](mean)") => Self::Cycles(subject.into(), Statistic::Mean),
             (_, "cycles](min)") => Self::Cycles(subject.into(), Statistic::Min),
             (_, "cycles](max)") => Self::Cycles(subject.into(), Statistic::Max),
             ("data" | "bss", "bytes]") => Self::StaticData,
-            ("text" | "total", _) => Self::Unused,
+            ("text" | "total", "bytes]") | (_, "%]" | "") => Self::Unused,
             (_, "bytes]") => Self::Stack(subject.into()),
-            _ => Self::Unused,
-        }
+            _ => return Err(format!("pqm4 has no column `{}`", shown(title))),
+        })
     }
 }
 
@@ -78,12 +80,18 @@ pub(super) fn read(text: &str, delimiter: u8, draft: &mut Draft) {
     for record in records().filter(|record| !record.is_comment()) {
         if draft.is_hopeless() {
             break;
-        } else if record.cells.iter().any(|cell| cell.eq_ignore_ascii_case("scheme")) {
-            columns = record.cells.iter().map(Column::new).collect();
-        } else if !columns.is_empty() && !is_heading(&record) {
-            let outcome = tables.read_row(&record, &columns, &notation);
-            draft.check(record.line, outcome);
         }
+        let has_figures = record.cells.iter().filter(|cell| notation.parse(cell).is_ok()).count() >= 3;
+        let outcome = if record.cells.iter().any(|cell| squash(cell) == "scheme") {
+            record.cells.iter().map(Column::new).collect::<Result<_, _>>().map(|header| columns = header)
+        } else if columns.is_empty() && has_figures {
+            Err("no header with a `Scheme` column is above this row".into())
+        } else if columns.is_empty() || is_heading(&record) {
+            Ok(())
+        } else {
+            tables.read_row(&record, &columns, &notation)
+        };
+        draft.check(record.line, outcome);
     }
     draft.note_lacking(tables.lacking);
 
@@ -117,15 +125,21 @@ pub(super) fn read(text: &str, delimiter: u8, draft: &mut Draft) {
 
 /// A line such as `Memory Evaluation` or `Signature Schemes`.
 fn is_heading(record: &Record) -> bool {
-    let mut cells = record.cells.iter().filter(|cell| !cell.is_empty()).map(squash);
-    cells.next().is_some_and(|cell| cell.ends_with("evaluation") || cell.ends_with("schemes"))
-        && cells.next().is_none()
+    let first = record.cells.iter().find(|cell| !cell.is_empty()).map(squash);
+    first.is_some_and(|cell| cell.ends_with("evaluation") || cell.ends_with("schemes"))
 }
 
 impl Tables {
     fn read_row(&mut self, record: &Record, columns: &[Column], notation: &Notation) -> Result<(), String> {
-        if record.cells.len() != columns.len() {
-            return Err(format!("{} cells, but the header has {}", record.cells.len(), columns.len()));
+        // A comma in a number pushes the last figure into the first column after the table.
+        let titled = |column: &Column| !matches!(column, Column::Untitled);
+        let start = columns.iter().position(titled).unwrap_or_default();
+        let end = start + columns[start..].iter().take_while(|column| titled(column)).count();
+        let last_read =
+            columns.iter().rposition(|column| titled(column) && !matches!(column, Column::Unused));
+        if record.cells.get(end).is_some_and(|cell| !cell.is_empty()) || last_read >= Some(record.cells.len())
+        {
+            return Err(format!("{} cells, but the header has {end}", record.cells.len()));
         }
         let cells = || columns.iter().zip(&record.cells);
         let find = |wanted: fn(&Column) -> bool| {
@@ -161,7 +175,7 @@ impl Tables {
                     implementation.stack.push((record.line, spelling::task(scheme, operation)?, number()?))
                 }
                 Column::StaticData => *static_bytes.get_or_insert(0.0) += number()?,
-                Column::Scheme | Column::Implementation | Column::Unused => {}
+                Column::Scheme | Column::Implementation | Column::Unused | Column::Untitled => {}
             }
         }
         implementation.static_bytes = static_bytes.unwrap_or(implementation.static_bytes);

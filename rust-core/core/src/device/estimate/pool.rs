@@ -1,0 +1,176 @@
+//! Choosing among donors.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+
+use super::Rule;
+use super::link::{Anchor, Link};
+use super::own::{Donor, Measured, OwnFigure};
+use crate::device::board::Board;
+use crate::device::builtin::DESKTOP;
+use crate::device::cost::Spread;
+use crate::device::task::Task;
+
+/// One donor's estimate.
+#[derive(Debug, Clone)]
+pub struct Answer<'a> {
+    pub seconds: f64,
+    pub spread: Spread,
+    pub rule: Rule,
+    pub donor: &'a Board,
+    /// The donor has the board's instruction set and library.
+    pub same_library: bool,
+    pub origin: Origin<'a>,
+    /// The board's time over the donor's.
+    pub ratio: f64,
+    pub anchor: Anchor,
+}
+
+/// Where the donor got the figure that it lends.
+#[derive(Debug, Clone)]
+pub enum Origin<'a> {
+    Own(OwnFigure),
+    SecondHand(Box<Answer<'a>>),
+}
+
+/// Which of its own estimates a donor may lend. Each step of a chain allows less, so every chain ends.
+///
+/// Chains matter for a board with few timings. The ESP32-P4's two are of slow SHAKE code, and would make HQC thirty
+/// times too slow. The ESP32-C3 shares that code, and has SHA-2 timings to scale HQC by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Borrowing {
+    /// Those anchored on the family or on similar work.
+    Related,
+    /// Those anchored on the family.
+    WithinFamily,
+    None,
+}
+
+/// The order in which donors' answers are preferred. Within each kind, the more alike donor comes first.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Preference {
+    FamilyAnchors,
+    FamilyAnchorsSecondHand,
+    SameLibrary {
+        lacks_family: bool,
+        families: Reverse<usize>,
+    },
+    /// A donor that knows the family serves all of it, which keeps the order of its parameter sets.
+    SimilarWork {
+        lacks_family: bool,
+    },
+    UnrelatedWork,
+    LastResort,
+}
+
+/// The donors that an estimate may use.
+pub struct Pool<'a> {
+    donors: Vec<&'a Donor<'a>>,
+    /// Each donor's links to the others, for the figures that it has to estimate itself.
+    links: Vec<OnceCell<Vec<Link>>>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(donors: impl IntoIterator<Item = &'a Donor<'a>>) -> Self {
+        let donors: Vec<_> = donors.into_iter().collect();
+        Self { links: donors.iter().map(|_| OnceCell::new()).collect(), donors }
+    }
+
+    /// The links from `subject` to every donor that shares an anchor with it, the most alike first.
+    fn links_from(&self, subject: &Measured) -> Vec<Link> {
+        let families = subject.families().len();
+        let others =
+            self.donors.iter().enumerate().filter(|(_, donor)| !std::ptr::eq(donor.board(), subject.board));
+        let mut links: Vec<Link> =
+            others.filter_map(|(index, donor)| Link::new(subject, families, index, donor)).collect();
+        links.sort_by(|a, b| a.mismatch.cmp(&b.mismatch).then(a.distance.total_cmp(&b.distance)));
+        // A user's board that resembles the desktop more than any other is a desktop itself.
+        let exempt = usize::from(subject.platform.is_none());
+        for link in links.iter_mut().skip(exempt) {
+            link.last_resort = self.donors[link.donor].board().name == DESKTOP;
+        }
+        links.sort_by_key(|link| link.last_resort);
+        links
+    }
+
+    /// The estimate that a donor makes for itself, if `borrowing` lets it be lent.
+    fn second_hand(&self, link: &Link, task: Task, borrowing: Borrowing) -> Option<Answer<'a>> {
+        let (worst_rule, further) = match borrowing {
+            // Two boards with the same code would otherwise each borrow the other's estimate.
+            _ if link.same_library && !link.knows_more => return None,
+            Borrowing::Related => (Rule::SimilarWork, Borrowing::WithinFamily),
+            Borrowing::WithinFamily if self.donors[link.donor].families.contains(&task.family()) => {
+                (Rule::OtherOperations, Borrowing::None)
+            }
+            Borrowing::WithinFamily | Borrowing::None => return None,
+        };
+        let links = self.links[link.donor].get_or_init(|| self.links_from(&self.donors[link.donor].measured));
+        self.answers(links, task, further).into_iter().find(|answer| answer.rule <= worst_rule)
+    }
+
+    fn answer(&self, link: &Link, task: Task, borrowing: Borrowing) -> Option<(Preference, Answer<'a>)> {
+        let donor = self.donors[link.donor];
+        let (lent, spread, origin) = match donor.figures[task.index()] {
+            Some(own) => (own.seconds, donor.board().timings[&own.from].spread, Origin::Own(own)),
+            None => {
+                let answer = self.second_hand(link, task, borrowing)?;
+                (answer.seconds, answer.spread, Origin::SecondHand(Box::new(answer)))
+            }
+        };
+        let (rule, log_ratio, anchor) = link.scale(task, lent);
+        let lacks_family = !donor.families.contains(&task.family());
+        // Where no other donor has the family, their estimates come from the last resort too, by a longer way.
+        let is_alternative =
+            |other: &&Donor| !std::ptr::eq(*other, donor) && other.families.contains(&task.family());
+        let preference = match (rule, &origin) {
+            (Rule::OtherSets | Rule::OtherOperations, Origin::Own(_)) => Preference::FamilyAnchors,
+            _ if link.last_resort && self.donors.iter().any(is_alternative) => Preference::LastResort,
+            (Rule::OtherSets | Rule::OtherOperations, _) => Preference::FamilyAnchorsSecondHand,
+            _ if link.same_library => {
+                Preference::SameLibrary { lacks_family, families: Reverse(donor.families.len()) }
+            }
+            (Rule::SimilarWork, _) => Preference::SimilarWork { lacks_family },
+            _ => Preference::UnrelatedWork,
+        };
+        let ratio = libm::exp(log_ratio);
+        // Other spreads are the donor's noise, which says nothing about this board.
+        let spread = if task.retries() { spread } else { Spread::None };
+        let same_library = link.same_library;
+        Some((
+            preference,
+            Answer {
+                seconds: lent * ratio,
+                spread,
+                rule,
+                donor: donor.board(),
+                same_library,
+                origin,
+                ratio,
+                anchor,
+            },
+        ))
+    }
+
+    fn answers(&self, links: &[Link], task: Task, borrowing: Borrowing) -> Vec<Answer<'a>> {
+        let mut ranked: Vec<_> = links.iter().filter_map(|link| self.answer(link, task, borrowing)).collect();
+        ranked.sort_by(|a, b| a.0.cmp(&b.0));
+        ranked.into_iter().map(|(_, answer)| answer).collect()
+    }
+}
+
+/// Estimates for one board.
+pub struct Estimator<'p, 'a> {
+    pool: &'p Pool<'a>,
+    links: Vec<Link>,
+}
+
+impl<'p, 'a> Estimator<'p, 'a> {
+    pub fn new(subject: &Measured, pool: &'p Pool<'a>) -> Self {
+        Self { pool, links: pool.links_from(subject) }
+    }
+
+    /// Each donor's answer, the preferred one first.
+    pub fn answers(&self, task: Task, borrowing: Borrowing) -> Vec<Answer<'a>> {
+        self.pool.answers(&self.links, task, borrowing)
+    }
+}
