@@ -1,0 +1,82 @@
+//! CoAP (RFC 7252) with block-wise transfer (RFC 7959): reliable exchanges for handshakes, and unacknowledged
+//! segments for messages. `coap-lite` encodes the packets.
+
+mod block;
+mod client;
+mod confirmable;
+mod segments;
+mod server;
+
+use coap_lite::{CoapOption, MessageClass, MessageType, Packet, RequestType};
+use rand::RngExt;
+
+pub use block::BlockSize;
+pub use client::{Client, ClientError, Response};
+pub use confirmable::MAX_TRANSMIT_WAIT;
+pub use segments::{Reassembler, segment};
+pub use server::Server;
+
+use crate::random::Stream;
+
+pub const PORT: u16 = 5683;
+
+/// The most that CoAP adds to a block: the header, token and options of a handshake request.
+pub const MAX_OVERHEAD: usize = 32;
+
+/// Larger than any handshake message: a McEliece key is 1.4 MB.
+const MAX_BODY: usize = 8 << 20;
+
+/// A node's message layer: it numbers packets, and collects the datagrams to send.
+#[derive(Debug)]
+pub struct Messenger {
+    next_id: u16,
+    random: Stream,
+    outbox: Vec<Vec<u8>>,
+}
+
+impl Messenger {
+    pub fn new(mut random: Stream) -> Self {
+        Self { next_id: random.random(), random, outbox: Vec::new() }
+    }
+
+    fn next_id(&mut self) -> u16 {
+        self.next_id = self.next_id.wrapping_add(1);
+        self.next_id
+    }
+
+    /// Sends the empty acknowledgement of a confirmable packet, and returns it.
+    pub fn acknowledge(&mut self, packet: &Packet) -> Vec<u8> {
+        let mut ack = new_packet(MessageType::Acknowledgement, MessageClass::Empty);
+        ack.header.message_id = packet.header.message_id;
+        self.send(encode(&ack))
+    }
+
+    fn send(&mut self, datagram: Vec<u8>) -> Vec<u8> {
+        self.outbox.push(datagram.clone());
+        datagram
+    }
+
+    pub fn take_datagrams(&mut self) -> Vec<Vec<u8>> {
+        std::mem::take(&mut self.outbox)
+    }
+}
+
+fn new_packet(kind: MessageType, code: MessageClass) -> Packet {
+    let mut packet = Packet::new();
+    packet.header.set_type(kind);
+    packet.header.code = code;
+    packet
+}
+
+/// A POST to a path, with no payload yet.
+pub fn post(kind: MessageType, path: &[&str]) -> Packet {
+    let mut packet = new_packet(kind, MessageClass::Request(RequestType::Post));
+    for segment in path {
+        packet.add_option(CoapOption::UriPath, segment.as_bytes().to_vec());
+    }
+    packet
+}
+
+pub fn encode(packet: &Packet) -> Vec<u8> {
+    packet.to_bytes_unlimited().expect("pqsim's packets have short tokens and options")
+}

@@ -1,0 +1,150 @@
+//! A node's one CPU. Each operation is really computed, and occupies the CPU for the time its profile gives.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use rand::Rng;
+
+use crate::crypto::certificate::{self, Certified};
+use crate::crypto::{CryptoError, Encapsulation, Kem, KeyPair, Operation, Scheme, Signer};
+use crate::device::{Cost, Profile};
+use crate::event::{NodeId, Purpose, Work};
+use crate::random::{self, Stream};
+use crate::time::Time;
+
+pub struct Cpu {
+    profile: Rc<Profile>,
+    /// When each queued operation ends. Work is served in order, so that is known on arrival.
+    ends: VecDeque<Time>,
+    secrets: Box<dyn Rng>,
+    spread: Stream,
+    log: Vec<Work>,
+}
+
+impl Cpu {
+    pub fn new(seed: u64, node: NodeId, profile: Rc<Profile>) -> Self {
+        Self {
+            profile,
+            ends: VecDeque::new(),
+            secrets: Box::new(random::stream(seed, node, "cryptography")),
+            spread: random::stream(seed, node, "costs"),
+            log: Vec::new(),
+        }
+    }
+
+    /// Replaces the source of keys, so that a published trace can be replayed.
+    #[cfg(test)]
+    pub(crate) fn with_secrets(self, secrets: impl Rng + 'static) -> Self {
+        Self { secrets: Box::new(secrets), ..self }
+    }
+
+    /// Starts a sequence of operations, behind whatever is queued.
+    pub fn job(&mut self, now: Time, purpose: Purpose) -> Job<'_> {
+        self.ends.drain(..self.ends.partition_point(|end| *end <= now));
+        Job { cpu: self, purpose, queued: now, done: now }
+    }
+
+    pub fn take_log(&mut self) -> Vec<Work> {
+        std::mem::take(&mut self.log)
+    }
+}
+
+/// The mean time of some operations, each on every part of a hybrid.
+pub fn expected_time(profile: &Profile, parts: &[&Scheme], operations: &[Operation]) -> Duration {
+    let costs = parts.iter().flat_map(|part| operations.iter().filter_map(|&op| profile.cost(part, op)));
+    costs.map(|cost| cost.time).sum()
+}
+
+/// Results come back at once. The caller must not act on them before [`Job::done`].
+pub struct Job<'a> {
+    cpu: &'a mut Cpu,
+    purpose: Purpose,
+    queued: Time,
+    done: Time,
+}
+
+impl Job<'_> {
+    pub fn done(&self) -> Time {
+        self.done
+    }
+
+    /// How many operations the CPU has yet to finish.
+    pub fn backlog(&self) -> usize {
+        self.cpu.ends.len()
+    }
+
+    pub fn kem_keygen(&mut self, kem: &Kem) -> KeyPair {
+        self.charge(kem.parts(), Operation::Keygen, true);
+        kem.keygen(&mut *self.cpu.secrets)
+    }
+
+    pub fn encaps(&mut self, kem: &Kem, public: &[u8]) -> Result<Encapsulation, CryptoError> {
+        let result = kem.encaps(public, &mut *self.cpu.secrets);
+        self.charge(kem.parts(), Operation::Encaps, result.is_ok());
+        result
+    }
+
+    pub fn decaps(&mut self, kem: &Kem, secret: &[u8], ciphertext: &[u8]) -> Result<Vec<u8>, CryptoError> {
+        let result = kem.decaps(secret, ciphertext);
+        self.charge(kem.parts(), Operation::Decaps, result.is_ok());
+        result
+    }
+
+    pub fn sign(&mut self, signer: &Signer, secret: &[u8], message: &[u8]) -> Result<Vec<u8>, CryptoError> {
+        let result = signer.sign(secret, message, &mut *self.cpu.secrets);
+        self.charge(signer.parts(), Operation::Sign, result.is_ok());
+        result
+    }
+
+    pub fn verify(&mut self, signer: &Signer, public: &[u8], message: &[u8], signature: &[u8]) -> bool {
+        let ok = signer.verify(public, message, signature);
+        self.charge(signer.parts(), Operation::Verify, ok);
+        ok
+    }
+
+    pub fn verify_certificate(
+        &mut self,
+        signer: &Signer,
+        authority_key: &[u8],
+        der: &[u8],
+    ) -> Option<Certified> {
+        let certified = certificate::verify(signer, authority_key, der).ok();
+        self.charge(signer.parts(), Operation::Verify, certified.is_some());
+        certified
+    }
+
+    /// Charges for encrypting or decrypting, which is free unless the profile gives its cost.
+    pub fn charge_aes(&mut self, operation: &str, bytes: usize, ok: bool) {
+        if let Some(cost) = self.cpu.profile.symmetric_cost(bytes) {
+            self.occupy("AES", operation.to_owned(), &cost, ok);
+        }
+    }
+
+    fn charge(&mut self, parts: &[&'static Scheme], operation: Operation, ok: bool) {
+        let profile = Rc::clone(&self.cpu.profile);
+        for part in parts {
+            let cost = profile.cost(part, operation).expect("a profile has a time for every operation");
+            self.occupy(part.name, operation.to_string(), cost, ok);
+        }
+    }
+
+    fn occupy(&mut self, algorithm: &'static str, operation: String, cost: &Cost, ok: bool) {
+        let start = self.cpu.ends.back().map_or(self.queued, |&end| end.max(self.queued));
+        let time = cost.draw(&mut self.cpu.spread);
+        self.done = start + time;
+        self.cpu.ends.push_back(self.done);
+        let (purpose, queued, basis, power_w) = (self.purpose, self.queued, cost.basis, cost.power_w);
+        self.cpu.log.push(Work {
+            purpose,
+            algorithm,
+            operation,
+            queued,
+            start,
+            cost: time,
+            basis,
+            power_w,
+            ok,
+        });
+    }
+}

@@ -1,0 +1,189 @@
+//! Running EDHOC as the CoAP client (RFC 9528 appendix A.2), again and again until it succeeds.
+
+use std::time::Duration;
+
+use coap_lite::option_value::OptionValueU16;
+use coap_lite::{CoapOption, MessageType, Packet};
+
+use super::channel::Sessions;
+use super::{Node, Peer, next_connection_id, parties};
+use crate::coap::{self, Client, ClientError, Response};
+use crate::event::{Event, HandshakeFailure, Purpose};
+use crate::security::edhoc;
+use crate::time::{Time, earliest, jitter};
+
+/// CBOR's `true`, which marks a request as a message_1.
+pub(super) const NEW_SESSION: u8 = 0xf5;
+/// application/cid-edhoc+cbor-seq.
+const REQUEST_FORMAT: u16 = 65;
+
+const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+
+enum Expecting {
+    Message2(edhoc::Initiator),
+    Message4(edhoc::Confirmation),
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Idle,
+    /// An attempt starts at this time, or later when there is a route.
+    Waiting(Time),
+    /// The CPU is at work on a request, or on a message that will turn out to be bad.
+    Computing {
+        done: Time,
+        outcome: Result<(Vec<u8>, Expecting), HandshakeFailure>,
+    },
+    Exchanging {
+        client: Box<Client>,
+        expecting: Expecting,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Initiator {
+    state: State,
+    deadline: Time,
+    failures: u32,
+}
+
+impl Initiator {
+    pub fn want_keys(&mut self, now: Time) {
+        if matches!(self.state, State::Idle) {
+            self.state = State::Waiting(now);
+        }
+    }
+
+    pub fn poll_timeout(&self, peer: &Peer) -> Option<Time> {
+        match &self.state {
+            State::Idle => None,
+            State::Waiting(start) => peer.path.routed.then_some(*start),
+            State::Computing { done, .. } => Some(*done),
+            State::Exchanging { client, .. } => earliest([client.poll_timeout(), Some(self.deadline)]),
+        }
+    }
+
+    pub fn advance(&mut self, now: Time, node: &mut Node, peer: &Peer) {
+        while self.poll_timeout(peer).is_some_and(|due| due <= now) {
+            self.state = match std::mem::take(&mut self.state) {
+                State::Idle | State::Waiting(_) => self.attempt(now, node, peer),
+                State::Computing { outcome: Err(cause), .. } => self.fail(now, node, peer, cause),
+                _ if self.deadline <= now => self.fail(now, node, peer, HandshakeFailure::Timeout),
+                State::Computing { outcome: Ok((body, expecting)), .. } => {
+                    let mut request = coap::post(MessageType::Confirmable, &[".well-known", "edhoc"]);
+                    request.add_option_as(CoapOption::ContentFormat, OptionValueU16(REQUEST_FORMAT));
+                    request.payload = body;
+                    let client = Client::start(now, request, peer.path.block_size, &mut node.messenger);
+                    State::Exchanging { client: Box::new(client), expecting }
+                }
+                State::Exchanging { mut client, expecting } => {
+                    match client.handle_timeout(now, &mut node.messenger) {
+                        Ok(()) => State::Exchanging { client, expecting },
+                        Err(error) => self.fail(now, node, peer, error.into()),
+                    }
+                }
+            };
+        }
+        node.flush(peer.id, purpose(node, peer));
+    }
+
+    pub fn handle_response(
+        &mut self,
+        now: Time,
+        node: &mut Node,
+        peer: &Peer,
+        sessions: &mut Sessions,
+        packet: &Packet,
+    ) {
+        if packet.header.get_type() == MessageType::Confirmable {
+            node.messenger.acknowledge(packet);
+        }
+        self.state = match std::mem::take(&mut self.state) {
+            State::Exchanging { mut client, expecting } => {
+                match client.handle(now, packet, &mut node.messenger) {
+                    None => State::Exchanging { client, expecting },
+                    Some(Ok(Response { success: true, body })) => {
+                        self.read(now, node, peer, sessions, expecting, body)
+                    }
+                    Some(Ok(_)) => self.fail(now, node, peer, HandshakeFailure::Refused),
+                    Some(Err(error)) => self.fail(now, node, peer, error.into()),
+                }
+            }
+            state => state,
+        };
+        node.flush(peer.id, purpose(node, peer));
+    }
+
+    fn attempt(&mut self, now: Time, node: &mut Node, peer: &Peer) -> State {
+        node.events.push(Event::HandshakeAttempt { peer: peer.id });
+        self.deadline = now + node.settings.handshake_timeout;
+        let mut job = node.cpu.job(now, purpose(node, peer));
+        let id = next_connection_id(&mut node.connections);
+        let (initiator, message_1) =
+            edhoc::Initiator::start(&mut job, parties(&node.identity, peer, &node.settings), id);
+        let body = [vec![NEW_SESSION], message_1].concat();
+        State::Computing { done: job.done(), outcome: Ok((body, Expecting::Message2(initiator))) }
+    }
+
+    fn read(
+        &mut self,
+        now: Time,
+        node: &mut Node,
+        peer: &Peer,
+        sessions: &mut Sessions,
+        expecting: Expecting,
+        mut message: Vec<u8>,
+    ) -> State {
+        node.settings.tamper.handshake(&mut message, &mut node.faults);
+        match expecting {
+            Expecting::Message2(initiator) => {
+                let mut job = node.cpu.job(now, purpose(node, peer));
+                let agreed = initiator.handle_message_2(
+                    &mut job,
+                    parties(&node.identity, peer, &node.settings),
+                    &message,
+                );
+                let outcome = agreed.map(|agreed| {
+                    sessions.add(agreed.context, None);
+                    (
+                        [agreed.responder_id.encode(), agreed.message_3].concat(),
+                        Expecting::Message4(agreed.confirmation),
+                    )
+                });
+                State::Computing { done: job.done(), outcome }
+            }
+            Expecting::Message4(confirmation) => match confirmation.handle_message_4(&message) {
+                Ok(()) => {
+                    sessions.confirm(now);
+                    self.failures = 0;
+                    node.events.push(Event::HandshakeCompleted { peer: peer.id });
+                    State::Idle
+                }
+                Err(cause) => self.fail(now, node, peer, cause),
+            },
+        }
+    }
+
+    fn fail(&mut self, now: Time, node: &mut Node, peer: &Peer, cause: HandshakeFailure) -> State {
+        node.events.push(Event::HandshakeFailed { peer: peer.id, cause });
+        let back_off =
+            FIRST_BACK_OFF.saturating_mul(2_u32.saturating_pow(self.failures)).min(LONGEST_BACK_OFF);
+        self.failures += 1;
+        State::Waiting(now + jitter(back_off, 0.5, 1.5, &mut node.timers))
+    }
+}
+
+fn purpose(node: &Node, peer: &Peer) -> Purpose {
+    Purpose::Handshake { initiator: node.id, responder: peer.id }
+}
+
+impl From<ClientError> for HandshakeFailure {
+    fn from(error: ClientError) -> Self {
+        match error {
+            ClientError::NoResponse => Self::NoResponse,
+            ClientError::OutOfOrder => Self::Malformed,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! One node's end of the secured traffic: it agrees keys, protects and segments messages, and checks what arrives.
+//!
+//! Datagrams and the time go in through `handle_*`; [`Event`]s and the next timeout come out through `poll_*`.
+
+mod channel;
+mod initiator;
+mod pair;
+mod receiver;
+mod responder;
+mod sender;
+mod settings;
+mod tamper;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+pub use pair::Pair;
+pub use settings::{Pacing, Path, Protocol, Settings, default_handshake_timeout};
+pub use tamper::Tamper;
+
+use crate::coap::Messenger;
+use crate::cpu::Cpu;
+use crate::device::Profile;
+use crate::event::{Event, Loss, MessageId, NodeId, Purpose};
+use crate::random::{self, Stream};
+use crate::security::credentials::{Contact, Identity};
+use crate::security::edhoc::{ConnectionId, Parties};
+use crate::time::Time;
+use channel::Channel;
+
+/// The largest message. AES-CCM with a 13-byte nonce stops at 65,535 bytes, and OSCORE adds a few to the plaintext.
+pub const MAX_PAYLOAD: usize = 65_527;
+
+/// What all of a node's channels share.
+struct Node {
+    id: NodeId,
+    settings: Settings,
+    identity: Identity,
+    cpu: Cpu,
+    messenger: Messenger,
+    timers: Stream,
+    faults: Stream,
+    connections: u32,
+    events: Vec<Event>,
+}
+
+impl Node {
+    /// Reports the datagrams that the CoAP layer has collected.
+    fn flush(&mut self, peer: NodeId, purpose: Purpose) {
+        let datagrams = self.messenger.take_datagrams().into_iter();
+        self.events.extend(datagrams.map(|datagram| Event::Transmit { peer, datagram, purpose }));
+    }
+}
+
+fn next_connection_id(connections: &mut u32) -> ConnectionId {
+    *connections += 1;
+    ConnectionId::nth(*connections - 1)
+}
+
+fn parties<'a>(own: &'a Identity, peer: &'a Peer, settings: &Settings) -> Parties<'a> {
+    Parties { own, peer: &peer.contact, credentials: settings.credentials }
+}
+
+/// The other end of a channel.
+struct Peer {
+    id: NodeId,
+    contact: Rc<Contact>,
+    path: Path,
+}
+
+pub struct Endpoint {
+    node: Node,
+    channels: BTreeMap<NodeId, Channel>,
+    /// Each channel's next timeout, so that a root with thousands of peers need not ask them all.
+    timeouts: BTreeSet<(Time, NodeId)>,
+}
+
+impl Endpoint {
+    pub fn new(seed: u64, id: NodeId, settings: Settings, identity: Identity, device: Rc<Profile>) -> Self {
+        let node = Node {
+            id,
+            settings,
+            identity,
+            cpu: Cpu::new(seed, id, device),
+            messenger: Messenger::new(random::stream(seed, id, "coap")),
+            timers: random::stream(seed, id, "timers"),
+            faults: random::stream(seed, id, "tamper handshakes"),
+            connections: 0,
+            events: Vec::new(),
+        };
+        Self { node, channels: BTreeMap::new(), timeouts: BTreeSet::new() }
+    }
+
+    /// Makes a peer known. Every other method ignores a peer that is not.
+    pub fn add_peer(&mut self, id: NodeId, contact: Rc<Contact>, path: Path) {
+        self.channels.entry(id).or_insert_with(|| Channel::new(Peer { id, contact, path }));
+    }
+
+    pub fn set_path(&mut self, now: Time, peer: NodeId, path: Path) {
+        self.with_channel(now, peer, |channel, _| channel.peer.path = path);
+    }
+
+    /// Asks for keys, if the protocol has any. Attempts go on until one succeeds.
+    pub fn connect(&mut self, now: Time, peer: NodeId) {
+        self.with_channel(now, peer, |channel, node| channel.connect(now, node));
+    }
+
+    /// Queues a message of at most [`MAX_PAYLOAD`] bytes, and asks for keys if it needs them.
+    pub fn send(&mut self, now: Time, peer: NodeId, message: MessageId, payload: Vec<u8>) {
+        self.with_channel(now, peer, |channel, node| channel.send(now, node, message, payload));
+    }
+
+    /// `purpose` is what the sender's [`Event::Transmit`] said, and serves only the accounts.
+    pub fn handle_datagram(&mut self, now: Time, peer: NodeId, datagram: &[u8], purpose: Purpose) {
+        self.with_channel(now, peer, |channel, node| channel.handle_datagram(now, node, datagram, purpose));
+    }
+
+    pub fn handle_timeout(&mut self, now: Time) {
+        while let Some(&(_, peer)) = self.timeouts.first().filter(|(due, _)| *due <= now) {
+            self.with_channel(now, peer, |_, _| {});
+        }
+    }
+
+    pub fn poll_timeout(&self) -> Option<Time> {
+        self.timeouts.first().map(|(due, _)| *due)
+    }
+
+    pub fn poll_events(&mut self) -> Vec<Event> {
+        let work = self.node.cpu.take_log().into_iter().map(Event::Work);
+        work.chain(self.node.events.drain(..)).collect()
+    }
+
+    /// The messages that the node still holds, and what each is waiting for.
+    pub fn held_messages(&self) -> Vec<(MessageId, Loss)> {
+        self.channels.values().flat_map(|channel| channel.held_messages(&self.node)).collect()
+    }
+
+    fn with_channel(&mut self, now: Time, peer: NodeId, action: impl FnOnce(&mut Channel, &mut Node)) {
+        let Some(channel) = self.channels.get_mut(&peer) else { return };
+        if let Some(due) = channel.poll_timeout() {
+            self.timeouts.remove(&(due, peer));
+        }
+        action(channel, &mut self.node);
+        channel.advance(now, &mut self.node);
+        self.timeouts.extend(channel.poll_timeout().map(|due| (due, peer)));
+    }
+}

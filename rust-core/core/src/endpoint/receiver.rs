@@ -1,0 +1,79 @@
+//! Messages on their way in: reassembly, then the checks, then delivery once the CPU is done.
+
+use std::collections::VecDeque;
+
+use coap_lite::Packet;
+
+use super::channel::Sessions;
+use super::{Node, Peer, Protocol, tamper};
+use crate::coap::Reassembler;
+use crate::event::{Event, Loss, MessageId, Purpose};
+use crate::security::signed::{self, SignedError, Verifier};
+use crate::time::Time;
+
+#[derive(Default)]
+pub(super) struct Receiver {
+    reassembler: Reassembler,
+    verifier: Verifier,
+    /// Verdicts, each with the time at which the CPU reaches it.
+    checking: VecDeque<(Time, MessageId, Event)>,
+}
+
+impl Receiver {
+    pub fn handle(
+        &mut self,
+        now: Time,
+        node: &mut Node,
+        peer: &Peer,
+        sessions: &mut Sessions,
+        message: MessageId,
+        packet: Packet,
+    ) {
+        let Some(mut packet) = self.reassembler.add(packet) else { return };
+        let mut job = node.cpu.job(now, Purpose::Message(message));
+        let mut tamper = |bytes: &mut [u8], targets: fn(&[u8]) -> _| {
+            if node.settings.tamper.message(message, bytes, targets) {
+                node.events.push(Event::Tampered { message });
+            }
+        };
+        let verdict = match node.settings.protocol {
+            Protocol::None => Ok(packet.payload),
+            Protocol::Edhoc => sessions.for_receiving(&packet).ok_or(Loss::NoKeys).and_then(|context| {
+                tamper(&mut packet.payload, tamper::everything);
+                let inner = context.unprotect(&packet);
+                job.charge_aes("decrypt", packet.payload.len(), inner.is_ok());
+                // The accounts ignore the rejection of a copy of a message that was delivered.
+                inner.map(|inner| inner.payload).map_err(|_| Loss::Rejected)
+            }),
+            Protocol::Signed if job.backlog() >= node.settings.backlog_limit => Err(Loss::ReceiverBacklog),
+            Protocol::Signed => {
+                tamper(&mut packet.payload, signed::signed_bytes);
+                let verified =
+                    self.verifier.verify(&mut job, &peer.contact, node.settings.credentials, &packet.payload);
+                verified.map_err(|error| match error {
+                    SignedError::UnknownCertificate => Loss::UnknownCertificate,
+                    SignedError::Replayed | SignedError::Invalid => Loss::Rejected,
+                })
+            }
+        };
+        let event = match verdict {
+            Ok(payload) => Event::Deliver { peer: peer.id, message, payload },
+            Err(cause) => Event::Drop { message, cause },
+        };
+        let place = self.checking.partition_point(|(done, ..)| *done <= job.done());
+        self.checking.insert(place, (job.done(), message, event));
+    }
+
+    pub fn poll_timeout(&self) -> Option<Time> {
+        self.checking.front().map(|(done, ..)| *done)
+    }
+
+    pub fn advance(&mut self, now: Time, node: &mut Node) {
+        let done = self.checking.partition_point(|(done, ..)| *done <= now);
+        node.events.extend(self.checking.drain(..done).map(|(_, _, event)| event));
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = MessageId> {
+        self.checking.iter().map(|(_, message, _)| *message)
+    }
+}

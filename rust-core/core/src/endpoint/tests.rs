@@ -1,0 +1,259 @@
+use std::time::Duration;
+
+use coap_lite::{MessageClass, MessageType, Packet};
+use proptest::prelude::*;
+use rand::RngExt;
+
+use super::*;
+use crate::coap::{BlockSize, MAX_OVERHEAD};
+use crate::crypto::{Kem, Signer};
+use crate::event::HandshakeFailure;
+use crate::security::credentials::Credentials;
+use crate::testing::seeded;
+
+const DELAY: Duration = Duration::from_millis(10);
+const HOUR: Time = Time(Duration::from_secs(3600));
+const PATH: Path = Path { routed: true, block_size: BlockSize::DEFAULT, whole_limit: 512, pacing: None };
+
+fn settings(protocol: Protocol) -> Settings {
+    Settings {
+        protocol,
+        credentials: Credentials::ByValue,
+        certificate_every: 1,
+        handshake_timeout: Duration::from_secs(600),
+        queue_limit: 64,
+        backlog_limit: 1000,
+        tamper: Tamper::default(),
+    }
+}
+
+fn pair(seed: u64, settings: &Settings, device: &str) -> Pair {
+    let (kem, signer) = (Kem::from_name("ML-KEM-512").unwrap(), Signer::from_name("ML-DSA-44").unwrap());
+    Pair::new(seed, settings, (&kem, &signer), Profile::builtin(device).unwrap(), PATH)
+}
+
+fn send(pair: &mut Pair, count: usize, bytes: usize) {
+    for id in 0..count {
+        pair.ends[1].send(pair.now, 0, MessageId(id), vec![id as u8; bytes]);
+    }
+}
+
+fn pick<T>(pair: &Pair, select: impl Fn(Time, &Event) -> Option<T>) -> Vec<T> {
+    pair.log.iter().filter_map(|(at, _, event)| select(*at, event)).collect()
+}
+
+fn completions(pair: &Pair) -> Vec<Time> {
+    pick(pair, |at, event| matches!(event, Event::HandshakeCompleted { .. }).then_some(at))
+}
+
+fn failures(pair: &Pair) -> Vec<HandshakeFailure> {
+    pick(pair, |_, event| if let Event::HandshakeFailed { cause, .. } = event { Some(*cause) } else { None })
+}
+
+fn costs(pair: &Pair) -> Vec<Duration> {
+    pick(pair, |_, event| if let Event::Work(work) = event { Some(work.cost) } else { None })
+}
+
+fn datagrams(pair: &Pair) -> Vec<Vec<u8>> {
+    pick(
+        pair,
+        |_, event| if let Event::Transmit { datagram, .. } = event { Some(datagram.clone()) } else { None },
+    )
+}
+
+fn delivered(pair: &Pair) -> Vec<(usize, Vec<u8>)> {
+    pick(pair, |_, event| match event {
+        Event::Deliver { message, payload, .. } => Some((message.0, payload.clone())),
+        _ => None,
+    })
+}
+
+fn dropped(pair: &Pair, wanted: Loss) -> Vec<usize> {
+    pick(pair, |_, event| match event {
+        Event::Drop { message, cause } if *cause == wanted => Some(message.0),
+        _ => None,
+    })
+}
+
+#[test]
+fn a_device_lengthens_the_handshake_by_exactly_what_it_is_charged() {
+    let [ideal, slow] = ["ideal", "esp32-p4"].map(|device| {
+        let mut pair = pair(1, &settings(Protocol::Edhoc), device);
+        pair.ends[1].connect(Time::ZERO, 0);
+        pair.run(HOUR, || vec![DELAY]);
+        pair
+    });
+    assert_eq!(completions(&slow)[0] - completions(&ideal)[0], costs(&slow).iter().sum());
+    assert!(datagrams(&slow).iter().all(|datagram| datagram.len() <= 512 + MAX_OVERHEAD));
+}
+
+#[test]
+fn a_slow_responder_acknowledges_first_and_answers_separately() {
+    let (kem, signer) =
+        (Kem::from_name("X25519").unwrap(), Signer::from_name("SPHINCS+-SHA2-128f-simple").unwrap());
+    let device = Profile::builtin("cortex-m4").unwrap();
+    let mut pair = Pair::new(1, &settings(Protocol::Edhoc), (&kem, &signer.modelled()), device, PATH);
+    pair.ends[1].connect(Time::ZERO, 0);
+    pair.run(HOUR, || vec![DELAY]);
+
+    let packets: Vec<_> =
+        datagrams(&pair).iter().map(|bytes| Packet::from_bytes(bytes).unwrap().header).collect();
+    let kinds: Vec<_> =
+        packets.iter().map(|header| (header.get_type(), header.code == MessageClass::Empty)).collect();
+    let (request, empty_ack) = ((MessageType::Confirmable, false), (MessageType::Acknowledgement, true));
+    assert_eq!(kinds[..4], [request, empty_ack, request, empty_ack]);
+    assert!(matches!(packets[2].code, MessageClass::Response(_)));
+    assert_eq!(completions(&pair).len(), 1);
+}
+
+#[test]
+fn a_failed_handshake_is_retried_ever_more_slowly_until_the_link_returns() {
+    let mut pair = pair(1, &settings(Protocol::Edhoc), "ideal");
+    send(&mut pair, 1, 64);
+    pair.run(HOUR, Vec::new);
+    let attempts = pick(&pair, |at, event| matches!(event, Event::HandshakeAttempt { .. }).then_some(at));
+    assert!(failures(&pair).iter().all(|cause| *cause == HandshakeFailure::NoResponse));
+    assert!(attempts[8] - attempts[7] > 2 * (attempts[1] - attempts[0]));
+    assert_eq!(pair.ends[1].held_messages(), [(MessageId(0), Loss::NoKeys)]);
+
+    pair.run(HOUR + HOUR.0, || vec![DELAY]);
+    assert_eq!(delivered(&pair).len(), 1);
+}
+
+#[test]
+fn an_attempt_ends_at_its_timeout() {
+    let hurried = Settings { handshake_timeout: Duration::from_secs(1), ..settings(Protocol::Edhoc) };
+    let mut pair = pair(1, &hurried, "esp32-p4");
+    pair.ends[1].connect(Time::ZERO, 0);
+    pair.run(Time(Duration::from_secs(3)), || vec![DELAY]);
+    assert_eq!(failures(&pair), [HandshakeFailure::Timeout]);
+}
+
+#[test]
+fn tampered_handshakes_never_complete() {
+    let tamper = Tamper { handshakes: 1.0, ..Tamper::default() };
+    let mut pair = pair(1, &Settings { tamper, ..settings(Protocol::Edhoc) }, "ideal");
+    pair.ends[1].connect(Time::ZERO, 0);
+    pair.run(HOUR, || vec![DELAY]);
+    assert!(failures(&pair).len() > 5 && completions(&pair).is_empty());
+}
+
+#[test]
+fn both_ends_may_start_at_once() {
+    let mut pair = pair(1, &settings(Protocol::Edhoc), "esp32-p4");
+    send(&mut pair, 1, 64);
+    pair.ends[0].send(Time::ZERO, 1, MessageId(1), vec![1; 64]);
+    pair.run(HOUR, || vec![DELAY]);
+    assert_eq!(delivered(&pair).len(), 2);
+}
+
+#[test]
+fn queues_are_bounded_and_say_why_they_overflowed() {
+    let mut waiting = pair(1, &Settings { queue_limit: 3, ..settings(Protocol::Edhoc) }, "ideal");
+    send(&mut waiting, 5, 64);
+    waiting.run(HOUR, || vec![DELAY]);
+    assert_eq!((delivered(&waiting).len(), dropped(&waiting, Loss::NoKeys)), (3, vec![3, 4]));
+
+    let mut verifying = pair(1, &Settings { backlog_limit: 2, ..settings(Protocol::Signed) }, "esp32-p4");
+    send(&mut verifying, 3, 64);
+    // The link holds them back so that all arrive together.
+    verifying.run(Time(Duration::from_secs(10)), Vec::new);
+    for (datagram, purpose) in pick(&verifying, |_, event| match event {
+        Event::Transmit { datagram, purpose, .. } => Some((datagram.clone(), *purpose)),
+        _ => None,
+    }) {
+        verifying.ends[0].handle_datagram(verifying.now, 1, &datagram, purpose);
+    }
+    verifying.run(HOUR, Vec::new);
+    assert_eq!(dropped(&verifying, Loss::ReceiverBacklog), [1, 2]);
+}
+
+#[test]
+fn a_lost_certificate_leaves_messages_unverifiable_until_the_next() {
+    let mut pair = pair(1, &Settings { certificate_every: 3, ..settings(Protocol::Signed) }, "ideal");
+    send(&mut pair, 5, 64);
+    let mut first = true;
+    pair.run(HOUR, || if std::mem::take(&mut first) { vec![] } else { vec![DELAY] });
+    assert_eq!(dropped(&pair, Loss::UnknownCertificate), [1, 2]);
+    assert_eq!(delivered(&pair).iter().map(|(id, _)| *id).collect::<Vec<_>>(), [3, 4]);
+}
+
+#[test]
+fn the_largest_message_fits_aes_ccm() {
+    let (kem, signer) = (Kem::from_name("X25519").unwrap(), Signer::from_name("Ed25519").unwrap());
+    let mut pair =
+        Pair::new(1, &settings(Protocol::Edhoc), (&kem, &signer), Profile::builtin("ideal").unwrap(), PATH);
+    send(&mut pair, 1, MAX_PAYLOAD);
+    pair.run(HOUR, || vec![DELAY]);
+    assert_eq!(delivered(&pair), [(0, vec![0; MAX_PAYLOAD])]);
+}
+
+proptest! {
+    #![proptest_config(seeded(32))]
+
+    #[test]
+    fn duplicates_delays_and_losses_never_repeat_a_computation(seed: u64) {
+        let mut pair = pair(seed, &settings(Protocol::Edhoc), "esp32-p4");
+        let mut random = random::stream(seed, 0, "link");
+        pair.ends[1].connect(Time::ZERO, 0);
+        pair.run(HOUR, || {
+            let copies = if random.random_bool(0.05) { 0 } else { random.random_range(1..4) };
+            (0..copies).map(|_| Duration::from_millis(random.random_range(1..3000))).collect()
+        });
+        prop_assume!(failures(&pair).is_empty());
+        prop_assert_eq!(completions(&pair).len(), 1);
+        // A key, an encapsulation and its opening, and on each side a signature and two verifications.
+        prop_assert_eq!(costs(&pair).len(), 9);
+    }
+
+    #[test]
+    fn messages_of_any_size_arrive_once_and_whole_in_any_order(
+        seed: u64,
+        bytes in prop_oneof![0..3000_usize, 480..530_usize],
+        protocol in prop::sample::select(vec![Protocol::Edhoc, Protocol::Signed]),
+    ) {
+        let mut pair = pair(seed, &settings(protocol), "ideal");
+        let mut random = random::stream(seed, 0, "link");
+        send(&mut pair, 2, bytes);
+        pair.run(HOUR, || (0..2).map(|_| Duration::from_millis(random.random_range(1..50))).collect());
+        let mut arrived = delivered(&pair);
+        arrived.sort();
+        prop_assert_eq!(arrived, [(0, vec![0; bytes]), (1, vec![1; bytes])]);
+    }
+
+    #[test]
+    fn exactly_the_altered_messages_are_rejected(
+        seed: u64,
+        protocol in prop::sample::select(vec![Protocol::Edhoc, Protocol::Signed]),
+    ) {
+        let tamper = Tamper { seed, messages: 0.5, handshakes: 0.0 };
+        let mut pair = pair(seed, &Settings { tamper, ..settings(protocol) }, "ideal");
+        send(&mut pair, 20, 64);
+        pair.run(HOUR, || vec![DELAY]);
+        let altered = pick(&pair, |_, event| if let Event::Tampered { message } = event { Some(message.0) } else { None });
+        prop_assert!(!altered.is_empty());
+        prop_assert_eq!(delivered(&pair).len(), 20 - altered.len());
+        prop_assert_eq!(dropped(&pair, Loss::Rejected), altered);
+    }
+
+    #[test]
+    fn no_datagram_makes_an_endpoint_panic_or_deliver(
+        victim: prop::sample::Index,
+        edits in prop::collection::vec((0..40_usize, any::<u8>()), 1..4),
+        protocol in prop::sample::select(vec![Protocol::Edhoc, Protocol::Signed]),
+    ) {
+        let mut pair = pair(1, &settings(protocol), "ideal");
+        send(&mut pair, 1, 64);
+        pair.run(HOUR, || vec![DELAY]);
+        let mut datagram = victim.get(&datagrams(&pair)).clone();
+        for (index, byte) in edits {
+            let length = datagram.len();
+            datagram[index % length] = byte;
+        }
+        for node in 0..2 {
+            pair.ends[node].handle_datagram(pair.now, 1 - node as NodeId, &datagram, Purpose::Message(MessageId(1)));
+        }
+        pair.run(HOUR, || vec![DELAY]);
+        prop_assert_eq!(delivered(&pair).len(), 1);
+    }
+}

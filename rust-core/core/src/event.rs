@@ -1,0 +1,116 @@
+//! What the protocols report, to the adapter that carries their datagrams and to the metrics.
+
+use std::time::Duration;
+
+use crate::device::Basis;
+use crate::time::Time;
+
+pub type NodeId = u32;
+
+/// Names an application message for the accounts. It travels beside the packets, never in them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MessageId(pub usize);
+
+/// What a datagram or a computation is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Handshake { initiator: NodeId, responder: NodeId },
+    Message(MessageId),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    Transmit {
+        peer: NodeId,
+        datagram: Vec<u8>,
+        purpose: Purpose,
+    },
+    Deliver {
+        peer: NodeId,
+        message: MessageId,
+        payload: Vec<u8>,
+    },
+    Drop {
+        message: MessageId,
+        cause: Loss,
+    },
+    /// `faults.tamper` altered this message on arrival.
+    Tampered {
+        message: MessageId,
+    },
+    HandshakeAttempt {
+        peer: NodeId,
+    },
+    HandshakeFailed {
+        peer: NodeId,
+        cause: HandshakeFailure,
+    },
+    HandshakeCompleted {
+        peer: NodeId,
+    },
+    Work(Work),
+}
+
+/// One operation on a node's CPU. It is reported when it is queued, so it may end after the run does.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Work {
+    pub purpose: Purpose,
+    pub algorithm: &'static str,
+    pub operation: String,
+    pub queued: Time,
+    pub start: Time,
+    pub cost: Duration,
+    pub basis: Basis,
+    pub power_w: Option<f64>,
+    pub ok: bool,
+}
+
+/// Why a message was not delivered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum Loss {
+    /// A cryptographic check failed.
+    Rejected,
+    /// The sender had no keys: its queue overflowed, or the run ended.
+    NoKeys,
+    /// The sender or a forwarder had no route.
+    NoRoute,
+    /// The sender's queue overflowed because signing or sending could not keep up.
+    SenderBacklog,
+    /// The receiver had too many signatures left to verify.
+    ReceiverBacklog,
+    /// The message named a certificate that the receiver has not seen.
+    UnknownCertificate,
+    MacQueueFull,
+    /// CSMA-CA found the channel busy at every try.
+    ChannelBusy,
+    /// No attempt at a frame was acknowledged.
+    NoAck,
+    /// A datagram's fragments were evicted from the reassembly buffers, or timed out there.
+    Reassembly,
+    /// The sender took another frame's acknowledgement for its own: 802.15.4's carry no address.
+    FalseAck,
+    HopLimit,
+    NodeKilled,
+    /// It arrived changed, and nothing protected it.
+    Corrupted,
+    /// It was on its way when the run ended.
+    InFlight,
+}
+
+/// Why an attempt at a handshake failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum HandshakeFailure {
+    /// CoAP gave up on a request.
+    NoResponse,
+    Timeout,
+    /// The responder answered with an error.
+    Refused,
+    Malformed,
+    BadKeyShare,
+    UnknownCertificate,
+    BadCertificate,
+    BadSignature,
+    BadTag,
+}

@@ -1,0 +1,119 @@
+//! UDP over 6LoWPAN (RFC 4944, RFC 6282) on 2.4 GHz IEEE 802.15.4, as ns-3 sends it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The largest UDP payload that needs no IPv6 fragmentation.
+pub const MAX_PAYLOAD: usize = 1280 - 40 - 8;
+
+/// Preamble, delimiter and length.
+pub const PHY_HEADER: usize = 6;
+pub const ACK_PSDU: usize = 5;
+const MAX_PSDU: usize = 127;
+/// ns-3 always leaves room for a second PAN identifier.
+const NS3_MTU: usize = 114;
+const FIRST_FRAGMENT_HEADER: usize = 4;
+const LATER_FRAGMENT_HEADER: usize = 5;
+
+/// The time that some bytes take at 250 kb/s.
+pub fn airtime(bytes_on_air: usize) -> Duration {
+    Duration::from_micros(32) * bytes_on_air as u32
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Addressing {
+    /// All nodes share a compression context for their prefix.
+    #[default]
+    Context,
+    /// Both IPv6 addresses travel whole.
+    Global,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Lowpan {
+    pub addressing: Addressing,
+    /// 64-bit link addresses in place of 16-bit ones.
+    pub long_addresses: bool,
+    /// The auxiliary security header and the integrity code together.
+    pub security_bytes: usize,
+}
+
+/// A hop's place on the path, which decides what header compression can leave out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Hop {
+    pub first: bool,
+    pub last: bool,
+}
+
+impl Hop {
+    pub const ONLY: Self = Self { first: true, last: true };
+    /// Where the headers are longest.
+    pub const MIDDLE: Self = Self { first: false, last: false };
+
+    pub fn path(hops: u32) -> impl Iterator<Item = Self> {
+        (1..=hops).map(move |hop| Self { first: hop == 1, last: hop == hops })
+    }
+}
+
+/// The bytes of one data frame, by layer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Frame {
+    pub payload: usize,
+    /// The network and transport headers, as compressed.
+    pub headers: usize,
+    pub fragment_header: usize,
+    /// The MAC header, link security and checksum.
+    pub mac: usize,
+}
+
+impl Frame {
+    pub fn psdu(&self) -> usize {
+        self.payload + self.headers + self.fragment_header + self.mac
+    }
+}
+
+impl Lowpan {
+    /// The frames of one UDP datagram on one hop.
+    pub fn frames(&self, payload: usize, hop: Hop) -> Vec<Frame> {
+        // Frame control, sequence number, one PAN identifier, two addresses, checksum.
+        let mac = 2 + 1 + 2 + 2 * self.address_bytes() + 2 + self.security_bytes;
+        let room = (MAX_PSDU - mac).min(NS3_MTU);
+        let headers = self.header_bytes(hop);
+        if payload + headers <= room {
+            return vec![Frame { payload, headers, fragment_header: 0, mac }];
+        }
+        // Offsets count in units of eight bytes.
+        let first = (room - FIRST_FRAGMENT_HEADER - headers) / 8 * 8;
+        let later = (room - LATER_FRAGMENT_HEADER) / 8 * 8;
+        let mut frames = vec![Frame { payload: first, headers, fragment_header: FIRST_FRAGMENT_HEADER, mac }];
+        frames.extend((first..payload).step_by(later).map(|offset| Frame {
+            payload: later.min(payload - offset),
+            headers: 0,
+            fragment_header: LATER_FRAGMENT_HEADER,
+            mac,
+        }));
+        frames
+    }
+
+    fn address_bytes(&self) -> usize {
+        if self.long_addresses { 8 } else { 2 }
+    }
+
+    fn header_bytes(&self, hop: Hop) -> usize {
+        let iphc = 2;
+        // ns-3 gives every packet a flow label, which IPHC cannot leave out.
+        let flow_label = 3;
+        // A hop limit of 64 is implied, and a lower one is not.
+        let hop_limit = usize::from(!hop.first);
+        let addresses = match self.addressing {
+            Addressing::Global => 32,
+            // An address that the frame's own link address gives away is left out.
+            Addressing::Context => (usize::from(!hop.first) + usize::from(!hop.last)) * self.address_bytes(),
+        };
+        // Next-header byte, ports, checksum.
+        let udp = 1 + 4 + 2;
+        iphc + flow_label + hop_limit + addresses + udp
+    }
+}

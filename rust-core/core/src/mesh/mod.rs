@@ -1,0 +1,254 @@
+//! A sensor mesh above the network layer: each sensor agrees keys with the root and sends it readings.
+//!
+//! The adapter owns the radios, 6LoWPAN and routing. It carries the datagrams, runs the timers and reports.
+
+pub mod layout;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use rand::{Rng, RngExt};
+
+use crate::coap::BlockSize;
+use crate::crypto::{Kem, Signer};
+use crate::device::Profile;
+use crate::endpoint::{Endpoint, Pacing, Path, Protocol, Settings};
+use crate::event::{Event, Loss, NodeId};
+use crate::frag::lowpan::{self, Lowpan};
+use crate::metrics::{DatagramId, NodeRecord, RadioRecord, RadioState, Recorder, Results};
+use crate::radio::RadioPower;
+use crate::random::{self, Stream};
+use crate::rpl;
+use crate::security::credentials::Provisioner;
+use crate::time::{Time, earliest};
+
+pub const ROOT: NodeId = 0;
+
+/// One run, fully resolved.
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub seed: u64,
+    pub duration: Duration,
+    pub network: Network,
+    pub node_device: Rc<Profile>,
+    pub root_device: Rc<Profile>,
+    pub kem: Kem,
+    pub signer: Signer,
+    pub modelled: bool,
+    pub endpoint: Settings,
+    pub block_size: BlockSize,
+    pub traffic: Traffic,
+}
+
+/// What the adapter builds.
+#[derive(Debug, Clone)]
+pub struct Network {
+    pub positions: Vec<layout::Position>,
+    pub link: Lowpan,
+    pub rpl: rpl::Config,
+    pub output_dbm: f64,
+    pub sensitivity_dbm: f64,
+    pub path_loss_exponent: f64,
+    pub reference_loss_db: f64,
+    pub radio_power: Option<RadioPower>,
+    pub mac_queue_frames: u32,
+    pub reassembly_buffers: u16,
+    pub frame_retries: u8,
+    pub frame_loss: f64,
+    pub kills: Vec<(NodeId, Time)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Traffic {
+    pub payload_bytes: usize,
+    pub interval: Duration,
+    pub start_window: Duration,
+    /// See [`Pacing::per_frame`].
+    pub pacing: Duration,
+}
+
+/// A UDP payload for the adapter to send.
+#[derive(Debug)]
+pub struct Outgoing {
+    pub id: DatagramId,
+    pub to: NodeId,
+    pub bytes: Vec<u8>,
+}
+
+struct Node {
+    endpoint: Endpoint,
+    routed: bool,
+    next_reading: Option<Time>,
+    readings: Stream,
+}
+
+pub struct Mesh {
+    config: Config,
+    nodes: Vec<Node>,
+    recorder: Recorder,
+}
+
+impl Mesh {
+    /// Provisions every node's identity, which is real key generation and signing.
+    pub fn new(config: Config) -> Self {
+        let Config { seed, ref network, .. } = config;
+        let protocol = config.endpoint.protocol;
+        // Unsecured nodes never use their identities, so those need not be real.
+        let (kem, signer) = if config.modelled || protocol == Protocol::None {
+            (config.kem.clone().modelled(), config.signer.clone().modelled())
+        } else {
+            (config.kem.clone(), config.signer.clone())
+        };
+        let mut provisioner = Provisioner::new(seed);
+        let mut recorder = Recorder::new(protocol, config.modelled, Loss::FalseAck);
+        let (mut nodes, mut contacts) = (Vec::new(), Vec::new());
+        for (id, &position) in (0..).zip(&network.positions) {
+            let is_root = id == ROOT;
+            let device = if is_root { &config.root_device } else { &config.node_device };
+            let radio = Some(RadioRecord::new(network.radio_power));
+            let record = NodeRecord {
+                is_root,
+                device: device.name().into(),
+                position: Some(position),
+                radio,
+                ..NodeRecord::default()
+            };
+            recorder.add_node(id, record);
+
+            let mut readings = random::stream(seed, id, "readings");
+            let start = Time(config.traffic.start_window.mul_f64(readings.random()));
+            if protocol == Protocol::Edhoc && !is_root {
+                recorder.want_handshake(start, id, ROOT);
+            }
+            let identity = provisioner.issue(id, &kem, &signer);
+            contacts.push(Rc::clone(&identity.contact));
+            let endpoint = Endpoint::new(seed, id, config.endpoint.clone(), identity, Rc::clone(device));
+            nodes.push(Node {
+                endpoint,
+                routed: is_root,
+                next_reading: (!is_root).then_some(start),
+                readings,
+            });
+        }
+        let mut mesh = Self { config, nodes, recorder };
+        for (sensor, contact) in (0..).zip(&contacts).skip(1) {
+            let (down, up) = (mesh.path(ROOT), mesh.path(sensor));
+            mesh.node(ROOT).endpoint.add_peer(sensor, Rc::clone(contact), down);
+            mesh.node(sensor).endpoint.add_peer(ROOT, Rc::clone(&contacts[ROOT as usize]), up);
+        }
+        mesh
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// For what the adapter sees of frames, radios and losses.
+    pub fn recorder(&mut self) -> &mut Recorder {
+        &mut self.recorder
+    }
+
+    pub fn frame_sent(&mut self, node: NodeId, psdu_bytes: usize, datagram: Option<DatagramId>) {
+        let bytes = lowpan::PHY_HEADER + psdu_bytes;
+        self.recorder.frame_sent(node, bytes, lowpan::airtime(bytes), datagram);
+    }
+
+    pub fn handle_route(
+        &mut self,
+        now: Time,
+        id: NodeId,
+        parent: Option<NodeId>,
+        routed: bool,
+    ) -> Vec<Outgoing> {
+        let record = self.recorder.node_mut(id);
+        record.parent_changes +=
+            u32::from(record.joined.is_some() && parent.is_some() && parent != record.parent);
+        record.parent = parent;
+        if routed {
+            record.joined.get_or_insert(now);
+        }
+        self.node(id).routed = routed;
+        self.update_path(now, id);
+        self.drain(now, id)
+    }
+
+    pub fn handle_datagram(
+        &mut self,
+        now: Time,
+        id: NodeId,
+        datagram: DatagramId,
+        bytes: &[u8],
+    ) -> Vec<Outgoing> {
+        let (from, purpose) = self.recorder.datagram_arrived(now, datagram);
+        self.node(id).endpoint.handle_datagram(now, from, bytes, purpose);
+        self.drain(now, id)
+    }
+
+    pub fn handle_timeout(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
+        let Traffic { payload_bytes, interval, .. } = self.config.traffic;
+        if let Some(due) = self.node(id).next_reading.filter(|due| *due <= now) {
+            self.node(id).next_reading = Some(due + interval);
+            let mut reading = vec![0; payload_bytes];
+            self.node(id).readings.fill_bytes(&mut reading);
+            let message = self.recorder.message_generated(now, id, ROOT, &reading);
+            self.update_path(now, id);
+            self.node(id).endpoint.send(now, ROOT, message, reading);
+        }
+        self.node(id).endpoint.handle_timeout(now);
+        self.drain(now, id)
+    }
+
+    pub fn poll_timeout(&self, id: NodeId) -> Option<Time> {
+        let node = &self.nodes[id as usize];
+        earliest([node.next_reading, node.endpoint.poll_timeout()])
+    }
+
+    /// The adapter must report nothing more of this node.
+    pub fn kill(&mut self, now: Time, id: NodeId) {
+        let record = self.recorder.node_mut(id);
+        record.killed = Some(now);
+        record.radio.iter_mut().for_each(|radio| radio.enter(now, RadioState::Off));
+    }
+
+    pub fn finish(mut self, trace: bool) -> Results {
+        for (id, node) in (0..).zip(&self.nodes) {
+            let killed = self.recorder.node(id).killed.is_some();
+            for (message, cause) in node.endpoint.held_messages() {
+                self.recorder.message_lost(message, if killed { Loss::NodeKilled } else { cause });
+            }
+        }
+        self.recorder.finish(Time(self.config.duration), trace)
+    }
+
+    fn node(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+
+    fn path(&self, id: NodeId) -> Path {
+        let Config { block_size, ref network, traffic, .. } = self.config;
+        let hops = self.recorder.hops(id).unwrap_or(u32::MAX);
+        Path {
+            routed: self.nodes[id as usize].routed,
+            block_size,
+            whole_limit: block_size.bytes(),
+            pacing: Some(Pacing { link: network.link, per_frame: traffic.pacing, hops }),
+        }
+    }
+
+    fn update_path(&mut self, now: Time, id: NodeId) {
+        let path = self.path(id);
+        self.node(id).endpoint.set_path(now, ROOT, path);
+    }
+
+    fn drain(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
+        let mut outgoing = Vec::new();
+        for event in self.node(id).endpoint.poll_events() {
+            self.recorder.record(now, id, &event);
+            if let Event::Transmit { peer, datagram, purpose } = event {
+                let datagram_id = self.recorder.datagram_sent(now, id, peer, datagram.len(), purpose);
+                outgoing.push(Outgoing { id: datagram_id, to: peer, bytes: datagram });
+            }
+        }
+        outgoing
+    }
+}

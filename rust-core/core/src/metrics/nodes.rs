@@ -1,0 +1,94 @@
+//! The account of one node: its place in the mesh, and its radio's time in each state.
+
+use std::time::Duration;
+
+use crate::event::NodeId;
+use crate::radio::RadioPower;
+use crate::time::Time;
+
+#[derive(Debug, Clone, Default)]
+pub struct NodeRecord {
+    pub is_root: bool,
+    pub device: String,
+    pub position: Option<[f64; 3]>,
+    pub parent: Option<NodeId>,
+    pub parent_changes: u32,
+    /// When it first had a route.
+    pub joined: Option<Time>,
+    pub killed: Option<Time>,
+    /// `None` where the adapter does not watch the link.
+    pub radio: Option<RadioRecord>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum RadioState {
+    /// Turning round between sending and receiving counts as listening.
+    #[default]
+    Listening,
+    Sending,
+    Receiving,
+    Off,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct RadioRecord {
+    power: Option<RadioPower>,
+    state: RadioState,
+    since: Time,
+    time_in: [Duration; 4],
+    handshake_airtime: Duration,
+    pub(super) frames: u64,
+    pub(super) bytes_on_air: usize,
+    /// Frames that found the MAC queue full.
+    pub mac_queue_drops: u64,
+    /// Fragments evicted from full reassembly buffers, or left there until they timed out.
+    pub reassembly_drops: u64,
+}
+
+impl RadioRecord {
+    pub fn new(power: Option<RadioPower>) -> Self {
+        Self { power, ..Self::default() }
+    }
+
+    pub fn enter(&mut self, now: Time, state: RadioState) {
+        self.time_in[self.state as usize] += now - self.since;
+        (self.state, self.since) = (state, now);
+    }
+
+    pub(super) fn count_frame(&mut self, bytes_on_air: usize, handshake_airtime: Option<Duration>) {
+        self.frames += 1;
+        self.bytes_on_air += bytes_on_air;
+        self.handshake_airtime += handshake_airtime.unwrap_or_default();
+    }
+
+    fn seconds(&self, state: RadioState) -> f64 {
+        self.time_in[state as usize].as_secs_f64()
+    }
+
+    /// The share of its life that it spent sending or receiving.
+    pub(super) fn busy_ratio(&self) -> Option<f64> {
+        let busy = self.seconds(RadioState::Sending) + self.seconds(RadioState::Receiving);
+        let life = busy + self.seconds(RadioState::Listening);
+        (life > 0.0).then(|| busy / life)
+    }
+
+    /// Joules spent sending, receiving and listening.
+    pub(super) fn energy_j(&self) -> Option<[f64; 3]> {
+        let RadioPower { sending_w, listening_w } = self.power?;
+        Some([
+            sending_w * self.seconds(RadioState::Sending),
+            listening_w * self.seconds(RadioState::Receiving),
+            listening_w * self.seconds(RadioState::Listening),
+        ])
+    }
+
+    /// What it spent beyond listening all the time: on all frames, or on those of handshakes.
+    pub(super) fn above_idle_j(&self, handshakes_only: bool) -> Option<f64> {
+        let seconds = if handshakes_only {
+            self.handshake_airtime.as_secs_f64()
+        } else {
+            self.seconds(RadioState::Sending)
+        };
+        self.power.map(|power| (power.sending_w - power.listening_w) * seconds)
+    }
+}

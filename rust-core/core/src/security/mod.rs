@@ -1,0 +1,11 @@
+//! The security protocols as bytes in and bytes out: EDHOC, OSCORE and signed messages.
+
+mod cbor;
+pub mod credentials;
+pub mod edhoc;
+pub mod oscore;
+mod replay;
+pub mod signed;
+mod suite;
+
+pub use suite::Suite;
