@@ -1,7 +1,13 @@
 //! The `pqsim` command.
 
+mod check;
 mod costs;
+mod doctor;
 mod failure;
+mod init;
+mod ns3;
+mod run;
+mod scenario;
 mod table;
 
 use std::process::ExitCode;
@@ -14,13 +20,29 @@ use failure::Failure;
 #[derive(Debug, Parser)]
 #[command(version)]
 enum Command {
+    /// Run a scenario and compare its cases
+    Run(run::Args),
+    /// Validate a scenario and list the runs that it would make
+    Check(check::Args),
+    /// List the built-in scenarios, or write one out to edit
+    Init(init::Args),
     #[command(flatten)]
     Costs(costs::Command),
+    /// Show the simulators and tools found, and how to get a missing one
+    Doctor(doctor::Args),
+    /// Make one run in this process; `pqsim run` starts one of these for each
+    #[command(hide = true)]
+    Simulate(run::simulate::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Run(args) => args.execute(),
+        Command::Check(args) => args.execute(),
+        Command::Init(args) => args.execute(),
         Command::Costs(command) => command.execute(),
+        Command::Doctor(args) => args.execute(),
+        Command::Simulate(args) => args.execute(),
     };
     let (status, error) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

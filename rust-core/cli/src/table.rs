@@ -21,17 +21,21 @@ pub struct FormatArg {
 }
 
 impl FormatArg {
-    /// Prints to standard output. A reader that stops early, such as `head`, is no error.
     pub fn print(&self, table: &Table) -> anyhow::Result<()> {
         let text = match self.format {
             Format::Table => aligned(table),
             Format::Csv => table.to_csv(),
             Format::Json => serde_json::to_string_pretty(table)? + "\n",
         };
-        match std::io::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
-        }
+        print_text(&text)
+    }
+}
+
+/// Prints to standard output. A reader that stops early, such as `head`, is no error.
+pub fn print_text(text: &str) -> anyhow::Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }
 

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "mesh-network.h"
+
+#include "ns3/boolean.h"
+#include "ns3/constant-position-mobility-model.h"
+#include "ns3/double.h"
+#include "ns3/error-model.h"
+#include "ns3/global-value.h"
+#include "ns3/internet-stack-helper.h"
+#include "ns3/ipv6-address-helper.h"
+#include "ns3/lr-wpan-spectrum-value-helper.h"
+#include "ns3/pointer.h"
+#include "ns3/pqc-lr-wpan-guard.h"
+#include "ns3/pqc-rpl-helper.h"
+#include "ns3/propagation-delay-model.h"
+#include "ns3/propagation-loss-model.h"
+#include "ns3/rng-seed-manager.h"
+#include "ns3/single-model-spectrum-channel.h"
+#include "ns3/sixlowpan-helper.h"
+#include "ns3/string.h"
+#include "ns3/uinteger.h"
+
+namespace ns3
+{
+
+namespace
+{
+
+using namespace lrwpan;
+
+/// ns-3 never forwards the documentation prefix, 2001:db8::/32.
+constexpr char PREFIX[] = "fd00::";
+constexpr uint16_t PAN_ID = 0xabcd;
+constexpr uint32_t RADIO_CHANNEL = 11;
+constexpr double NS3_SENSITIVITY_DBM = -106.58;
+
+/// Each node has its own random streams, whatever the number of nodes.
+enum Stream
+{
+    RADIO = 0,
+    FRAME_LOSS = 8,
+    ADAPTATION = 9,
+    RPL = 15,
+    STREAMS_PER_NODE = 16,
+};
+
+Mac16Address
+ShortAddressOf(uint32_t node)
+{
+    const uint8_t bytes[] = {static_cast<uint8_t>((node + 1) >> 8), static_cast<uint8_t>(node + 1)};
+    Mac16Address address;
+    address.CopyFrom(bytes);
+    return address;
+}
+
+Ptr<SpectrumChannel>
+CreateChannel(const pqsim::MeshSettings& settings)
+{
+    // A less sensitive receiver has more noise and a higher CCA threshold, both by the same factor.
+    // Weakening every signal by that factor is the same, and works on releases that cannot set it.
+    double extraLossDb = settings.sensitivity_dbm - NS3_SENSITIVITY_DBM;
+    auto loss = CreateObject<LogDistancePropagationLossModel>();
+    loss->SetPathLossExponent(settings.path_loss_exponent);
+    loss->SetReference(1, settings.reference_loss_db + extraLossDb);
+    auto channel = CreateObject<SingleModelSpectrumChannel>();
+    channel->AddPropagationLossModel(loss);
+    channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
+    return channel;
+}
+
+// Not through LrWpanHelper, whose destructor disposes of the channel.
+Ptr<NetDevice>
+CreateRadio(const pqsim::MeshSettings& settings, Ptr<Node> node, Ptr<SpectrumChannel> channel)
+{
+    const uint32_t id = node->GetId();
+    const auto& [x, y, z] = settings.nodes[id].position;
+    auto mobility = CreateObject<ConstantPositionMobilityModel>();
+    mobility->SetPosition({x, y, z});
+    node->AggregateObject(mobility);
+
+    auto radio = CreateObject<pqclrwpan::Device>();
+    radio->SetChannel(channel);
+    node->AddDevice(radio);
+    radio->AssignStreams(id * STREAMS_PER_NODE + RADIO);
+
+    auto mac = radio->GetMac();
+    mac->SetPanId(PAN_ID);
+    mac->SetShortAddress(ShortAddressOf(id));
+    mac->SetTxQMaxSize(settings.mac_queue_frames);
+    mac->SetMacMaxFrameRetries(settings.frame_retries);
+
+    auto phy = radio->GetPhy();
+    phy->SetMobility(mobility);
+    phy->SetTxPowerSpectralDensity(
+        LrWpanSpectrumValueHelper().CreateTxPowerSpectralDensity(settings.output_dbm,
+                                                                 RADIO_CHANNEL));
+    if (settings.frame_loss > 0)
+    {
+        auto errors = CreateObject<RateErrorModel>();
+        errors->SetUnit(RateErrorModel::ERROR_UNIT_PACKET);
+        errors->SetRate(settings.frame_loss);
+        errors->AssignStreams(id * STREAMS_PER_NODE + FRAME_LOSS);
+        phy->SetAttribute("PostReceptionErrorModel", PointerValue(errors));
+    }
+    return radio;
+}
+
+} // namespace
+
+MeshNetwork::MeshNetwork(const pqsim::MeshSettings& settings)
+{
+    RngSeedManager::SetSeed(1);
+    RngSeedManager::SetRun(settings.seed);
+    // Otherwise frames carry no real FCS, and a damaged payload would go unnoticed.
+    GlobalValue::Bind("ChecksumEnabled", BooleanValue(true));
+
+    nodes.Create(settings.nodes.size());
+    Ptr<SpectrumChannel> channel = CreateChannel(settings);
+    for (auto node = nodes.Begin(); node != nodes.End(); ++node)
+    {
+        radios.Add(CreateRadio(settings, *node, channel));
+    }
+
+    PqcRplHelper rpl(nodes.Get(0));
+    rpl.Set("Objective", StringValue(settings.rpl.mrhof ? "MRHOF" : "OF0"));
+    rpl.Set("DioIntervalMin", UintegerValue(settings.rpl.dio_interval_min));
+    rpl.Set("DioDoublings", UintegerValue(settings.rpl.dio_doublings));
+    rpl.Set("DioRedundancy", UintegerValue(settings.rpl.dio_redundancy));
+    InternetStackHelper internet;
+    internet.SetIpv4StackInstall(false);
+    internet.SetRoutingHelper(rpl);
+    internet.Install(nodes);
+
+    SixLowPanHelper sixLowPan;
+    sixLowPan.SetDeviceAttribute("OmitUdpChecksum", BooleanValue(false));
+    sixLowPan.SetDeviceAttribute("FragmentReassemblyListSize",
+                                 UintegerValue(settings.reassembly_buffers));
+    adaptations = sixLowPan.Install(radios);
+    if (settings.use_context)
+    {
+        sixLowPan.AddContext(adaptations,
+                             0,
+                             Ipv6Prefix(PREFIX, 64),
+                             NanoSeconds(settings.duration) + Seconds(1));
+    }
+    Ipv6AddressHelper(PREFIX, Ipv6Prefix(64)).Assign(adaptations);
+
+    for (uint32_t id = 0; id < nodes.GetN(); id++)
+    {
+        sixLowPan.AssignStreams(adaptations.Get(id), id * STREAMS_PER_NODE + ADAPTATION);
+        PqcRplHelper::AssignStreams(nodes.Get(id), id * STREAMS_PER_NODE + RPL);
+    }
+}
+
+Ipv6Address
+MeshNetwork::AddressOf(uint32_t node)
+{
+    return Ipv6Address::MakeAutoconfiguredAddress(ShortAddressOf(node), Ipv6Address(PREFIX));
+}
+
+int64_t
+MeshNetwork::NodeOf(Ipv6Address address)
+{
+    uint8_t bytes[16];
+    address.GetBytes(bytes);
+    return (bytes[14] << 8 | bytes[15]) - 1;
+}
+
+} // namespace ns3

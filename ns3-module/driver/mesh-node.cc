@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "mesh-node.h"
+
+#include "../model/pqc-bridge.h"
+
+#include "ns3/inet6-socket-address.h"
+#include "ns3/pqc-datagram-tag.h"
+#include "ns3/pqc-rpl-routing.h"
+#include "ns3/single-model-spectrum-channel.h"
+#include "ns3/udp-socket-factory.h"
+
+#include <stdexcept>
+
+namespace ns3
+{
+
+MeshNode::MeshNode(pqsim::MeshRun& run,
+                   const MeshNetwork& network,
+                   uint32_t id,
+                   uint16_t port,
+                   Ptr<PcapFileWrapper> pcap)
+    : m_run(run),
+      m_id(id),
+      m_port(port),
+      m_pcap(pcap),
+      m_radio(DynamicCast<pqclrwpan::Device>(network.radios.Get(id))),
+      m_guard(PqcLrWpanGuard::Install(m_radio)),
+      m_received(PqcDatagramTag::NONE)
+{
+    Ptr<Node> node = network.nodes.Get(id);
+    m_socket = Socket::CreateSocket(node, UdpSocketFactory::GetTypeId());
+    // On ns-3.37 an unbound socket loses multi-hop traffic.
+    m_socket->Bind(Inet6SocketAddress(MeshNetwork::AddressOf(id), port));
+    m_socket->SetRecvCallback(MakeCallback(&MeshNode::OnDatagram, this));
+
+    auto connect = [this](Ptr<Object> source, const std::string& name, auto handler) {
+        NS_ABORT_MSG_UNLESS(source->TraceConnectWithoutContext(name, MakeCallback(handler, this)),
+                            "This ns-3 has no trace source " << name);
+    };
+    connect(node->GetObject<PqcRplRouting>(), "Route", &MeshNode::OnRoute);
+    connect(node->GetObject<PqcRplRouting>(), "NoRoute", &MeshNode::OnNoRoute);
+    connect(node->GetObject<Ipv6L3Protocol>(), "Drop", &MeshNode::OnIpDrop);
+    connect(network.adaptations.Get(id), "Drop", &MeshNode::OnFragmentDrop);
+    connect(m_guard, "FrameDone", &MeshNode::OnFrameDone);
+    connect(m_radio->GetMac(), "MacRx", &MeshNode::OnFrameReceived);
+    connect(m_radio->GetPhy(), "PhyTxBegin", &MeshNode::OnFrameSent);
+    connect(m_radio->GetPhy(), "TrxState", &MeshNode::OnPhyState);
+    Simulator::ScheduleWithContext(id, Time(), &MeshNode::OnTimeout, this);
+}
+
+void
+MeshNode::Kill()
+{
+    ReportQueue(pqsim::LinkLoss::NodeKilled);
+    m_run.kill(pqcbridge::Now(), m_id);
+    m_alive = false;
+    m_timer.Cancel();
+    // The MAC cannot be stopped, so it is left to empty its queue into a channel of its own.
+    auto phy = m_radio->GetPhy();
+    phy->GetChannel()->RemoveRx(phy);
+    phy->SetChannel(CreateObject<SingleModelSpectrumChannel>());
+}
+
+void
+MeshNode::CheckRadio() const
+{
+    if (m_guard->IsDeaf())
+    {
+        throw std::runtime_error("the radio of node " + std::to_string(m_id) +
+                                 " is stuck receiving");
+    }
+}
+
+void
+MeshNode::Finish()
+{
+    ReportQueue(pqsim::LinkLoss::InFlight);
+}
+
+void
+MeshNode::Apply(const pqsim::Step& step)
+{
+    pqcbridge::Reschedule(m_timer, step.timeout, &MeshNode::OnTimeout, this);
+    for (const pqsim::Datagram& datagram : step.datagrams)
+    {
+        auto packet = Create<Packet>(datagram.bytes.data(), datagram.bytes.size());
+        PqcDatagramTag::Attach(packet, datagram.id);
+        if (m_socket->SendTo(packet,
+                             0,
+                             Inet6SocketAddress(MeshNetwork::AddressOf(datagram.to), m_port)) < 0)
+        {
+            OnNoRoute(packet);
+        }
+    }
+}
+
+void
+MeshNode::OnTimeout()
+{
+    if (m_alive)
+    {
+        Apply(m_run.handle_timeout(pqcbridge::Now(), m_id));
+    }
+}
+
+void
+MeshNode::OnDatagram(Ptr<Socket> socket)
+{
+    while (Ptr<Packet> packet = socket->Recv())
+    {
+        if (!m_alive)
+        {
+            m_run.report_loss(m_id, PqcDatagramTag::Find(packet), pqsim::LinkLoss::NodeKilled);
+            continue;
+        }
+        std::vector<uint8_t> bytes = pqcbridge::BytesOf(packet);
+        Apply(m_run.handle_datagram(pqcbridge::Now(),
+                                    m_id,
+                                    PqcDatagramTag::Find(packet),
+                                    pqcbridge::Slice(bytes)));
+    }
+}
+
+void
+MeshNode::OnRoute(Ipv6Address parent, bool connected)
+{
+    if (m_alive)
+    {
+        Apply(m_run.handle_route(pqcbridge::Now(), m_id, MeshNetwork::NodeOf(parent), connected));
+    }
+}
+
+void
+MeshNode::OnPhyState(Time now, pqclrwpan::PhyState, pqclrwpan::PhyState after)
+{
+    if (m_alive)
+    {
+        auto state = after == pqclrwpan::SENDING     ? pqsim::RadioState::Sending
+                     : after == pqclrwpan::RECEIVING ? pqsim::RadioState::Receiving
+                                                     : pqsim::RadioState::Listening;
+        m_run.report_radio(now.GetNanoSeconds(), m_id, state);
+    }
+}
+
+void
+MeshNode::OnFrameReceived(Ptr<const Packet> frame)
+{
+    m_received = PqcDatagramTag::Find(frame);
+}
+
+void
+MeshNode::OnFrameSent(Ptr<const Packet> frame)
+{
+    if (!m_alive)
+    {
+        return;
+    }
+    pqclrwpan::MacHeader header;
+    frame->PeekHeader(header);
+    m_run.report_frame(m_id,
+                       frame->GetSize(),
+                       header.IsAcknowledgment() ? m_received : PqcDatagramTag::Find(frame));
+    if (m_pcap)
+    {
+        m_pcap->Write(Simulator::Now(), frame);
+    }
+}
+
+void
+MeshNode::OnFrameDone(Ptr<const Packet> frame, PqcLrWpanGuard::Outcome outcome, uint8_t)
+{
+    switch (outcome)
+    {
+    case PqcLrWpanGuard::SENT:
+        return;
+    case PqcLrWpanGuard::NO_ACK:
+        return ReportLoss(frame, pqsim::LinkLoss::NoAck);
+    case PqcLrWpanGuard::CHANNEL_BUSY:
+        return ReportLoss(frame, pqsim::LinkLoss::ChannelBusy);
+    case PqcLrWpanGuard::QUEUE_FULL:
+        return ReportLoss(frame, pqsim::LinkLoss::MacQueueFull);
+    }
+}
+
+void
+MeshNode::OnFragmentDrop(SixLowPanNetDevice::DropReason reason,
+                         Ptr<const Packet> fragment,
+                         Ptr<SixLowPanNetDevice>,
+                         uint32_t)
+{
+    if (reason != SixLowPanNetDevice::DROP_FRAGMENT_TIMEOUT &&
+        reason != SixLowPanNetDevice::DROP_FRAGMENT_BUFFER_FULL)
+    {
+        throw std::runtime_error("6LoWPAN could not decompress a packet: reason " +
+                                 std::to_string(reason));
+    }
+    ReportLoss(fragment, pqsim::LinkLoss::Reassembly);
+}
+
+void
+MeshNode::OnIpDrop(const Ipv6Header&,
+                   Ptr<const Packet> packet,
+                   Ipv6L3Protocol::DropReason reason,
+                   Ptr<Ipv6>,
+                   uint32_t)
+{
+    ReportLoss(packet,
+               reason == Ipv6L3Protocol::DROP_TTL_EXPIRED ? pqsim::LinkLoss::HopLimit
+                                                          : pqsim::LinkLoss::NoRoute);
+}
+
+void
+MeshNode::OnNoRoute(Ptr<const Packet> packet)
+{
+    ReportLoss(packet, pqsim::LinkLoss::NoRoute);
+}
+
+void
+MeshNode::ReportLoss(Ptr<const Packet> packet, pqsim::LinkLoss cause)
+{
+    if (m_alive)
+    {
+        m_run.report_loss(m_id, PqcDatagramTag::Find(packet), cause);
+    }
+}
+
+void
+MeshNode::ReportQueue(pqsim::LinkLoss cause)
+{
+    for (Ptr<const Packet> frame : m_guard->GetQueue())
+    {
+        ReportLoss(frame, cause);
+    }
+}
+
+} // namespace ns3

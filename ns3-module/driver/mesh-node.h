@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef PQC_MESH_NODE_H
+#define PQC_MESH_NODE_H
+
+#include "mesh-network.h"
+
+#include "ns3/ipv6-l3-protocol.h"
+#include "ns3/pcap-file-wrapper.h"
+#include "ns3/pqc-lr-wpan-guard.h"
+#include "ns3/sixlowpan-net-device.h"
+#include "ns3/socket.h"
+
+namespace ns3
+{
+
+/// Connects one node to the core: it carries the core's datagrams, runs its timer and reports on
+/// the link.
+class MeshNode
+{
+  public:
+    /// @param pcap where to write the frames that it sends, or null
+    MeshNode(pqsim::MeshRun& run,
+             const MeshNetwork& network,
+             uint32_t id,
+             uint16_t port,
+             Ptr<PcapFileWrapper> pcap);
+    MeshNode(const MeshNode&) = delete;
+
+    /// Silences the node at once, as a power cut would.
+    void Kill();
+
+    /// Throws if the radio has stopped working, since no result of such a run could be trusted.
+    void CheckRadio() const;
+
+    /// Reports the frames that the end of the run found still queued.
+    void Finish();
+
+  private:
+    void Apply(const pqsim::Step& step);
+    void OnTimeout();
+    void OnDatagram(Ptr<Socket> socket);
+    void OnRoute(Ipv6Address parent, bool connected);
+
+    void OnPhyState(Time now, pqclrwpan::PhyState before, pqclrwpan::PhyState after);
+    void OnFrameReceived(Ptr<const Packet> frame);
+    void OnFrameSent(Ptr<const Packet> frame);
+    void OnFrameDone(Ptr<const Packet> frame, PqcLrWpanGuard::Outcome outcome, uint8_t attempts);
+    void OnFragmentDrop(SixLowPanNetDevice::DropReason reason,
+                        Ptr<const Packet> fragment,
+                        Ptr<SixLowPanNetDevice>,
+                        uint32_t);
+    void OnIpDrop(const Ipv6Header&,
+                  Ptr<const Packet> packet,
+                  Ipv6L3Protocol::DropReason reason,
+                  Ptr<Ipv6>,
+                  uint32_t);
+    void OnNoRoute(Ptr<const Packet> packet);
+    void ReportLoss(Ptr<const Packet> packet, pqsim::LinkLoss cause);
+    void ReportQueue(pqsim::LinkLoss cause);
+
+    pqsim::MeshRun& m_run;
+    const uint32_t m_id;
+    const uint16_t m_port;
+    Ptr<PcapFileWrapper> m_pcap;
+    Ptr<pqclrwpan::Device> m_radio;
+    Ptr<PqcLrWpanGuard> m_guard;
+    Ptr<Socket> m_socket;
+    EventId m_timer;
+    bool m_alive{true};
+    /// The datagram of the frame received last, which the next acknowledgement belongs to.
+    int64_t m_received;
+};
+
+} // namespace ns3
+
+#endif

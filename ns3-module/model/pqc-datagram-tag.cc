@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pqc-datagram-tag.h"
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(PqcDatagramTag);
+
+TypeId
+PqcDatagramTag::GetTypeId()
+{
+    static TypeId tid = TypeId("ns3::PqcDatagramTag")
+                            .SetParent<Tag>()
+                            .SetGroupName("Pqc")
+                            .AddConstructor<PqcDatagramTag>();
+    return tid;
+}
+
+void
+PqcDatagramTag::Attach(Ptr<Packet> packet, int64_t id)
+{
+    PqcDatagramTag tag;
+    tag.m_id = id;
+    packet->AddByteTag(tag);
+}
+
+int64_t
+PqcDatagramTag::Find(Ptr<const Packet> packet)
+{
+    PqcDatagramTag tag;
+    return packet->FindFirstMatchingByteTag(tag) ? tag.m_id : NONE;
+}
+
+TypeId
+PqcDatagramTag::GetInstanceTypeId() const
+{
+    return GetTypeId();
+}
+
+uint32_t
+PqcDatagramTag::GetSerializedSize() const
+{
+    return sizeof(m_id);
+}
+
+void
+PqcDatagramTag::Serialize(TagBuffer buffer) const
+{
+    buffer.WriteU64(m_id);
+}
+
+void
+PqcDatagramTag::Deserialize(TagBuffer buffer)
+{
+    m_id = buffer.ReadU64();
+}
+
+void
+PqcDatagramTag::Print(std::ostream& os) const
+{
+    os << "datagram=" << m_id;
+}
+
+} // namespace ns3

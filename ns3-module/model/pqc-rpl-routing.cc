@@ -1,0 +1,475 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pqc-rpl-routing.h"
+
+#include "pqc-bridge.h"
+
+#include "ns3/boolean.h"
+#include "ns3/enum.h"
+#include "ns3/icmpv6-header.h"
+#include "ns3/icmpv6-l4-protocol.h"
+#include "ns3/ipv6-interface.h"
+#include "ns3/ipv6-raw-socket-factory.h"
+#include "ns3/ipv6-route.h"
+#include "ns3/log.h"
+#include "ns3/ndisc-cache.h"
+#include "ns3/node.h"
+#include "ns3/uinteger.h"
+
+namespace ns3
+{
+
+NS_LOG_COMPONENT_DEFINE("PqcRplRouting");
+NS_OBJECT_ENSURE_REGISTERED(PqcRplRouting);
+
+using pqcbridge::FromCore;
+using pqcbridge::ToCore;
+
+namespace
+{
+
+constexpr uint8_t ICMPV6_RPL = 155;
+
+// MakeEnumAccessor needs the enum's type from ns-3.41 on, and refuses it before.
+template <typename Enum, typename Member>
+auto
+EnumAccessor(Member member, int) -> decltype(MakeEnumAccessor<Enum>(member))
+{
+    return MakeEnumAccessor<Enum>(member);
+}
+
+template <typename Enum, typename Member>
+Ptr<const AttributeAccessor>
+EnumAccessor(Member member, long)
+{
+    return MakeEnumAccessor(member);
+}
+
+} // namespace
+
+struct PqcRplRouting::Core
+{
+    rust::Box<pqsim::RplRouter> router;
+};
+
+TypeId
+PqcRplRouting::GetTypeId()
+{
+    static TypeId tid =
+        TypeId("ns3::PqcRplRouting")
+            .SetParent<Ipv6RoutingProtocol>()
+            .SetGroupName("Pqc")
+            .AddConstructor<PqcRplRouting>()
+            .AddAttribute("Root",
+                          "Whether this node is the DODAG's root. The other nodes learn the "
+                          "remaining attributes from its DIOs.",
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&PqcRplRouting::m_root),
+                          MakeBooleanChecker())
+            .AddAttribute("Objective",
+                          "The objective function.",
+                          EnumValue(MRHOF),
+                          EnumAccessor<Objective>(&PqcRplRouting::m_objective, 0),
+                          MakeEnumChecker(MRHOF, "MRHOF", OF0, "OF0"))
+            .AddAttribute("DioIntervalMin",
+                          "Trickle's shortest interval is two to this power, in milliseconds.",
+                          UintegerValue(12),
+                          MakeUintegerAccessor(&PqcRplRouting::m_dioIntervalMin),
+                          MakeUintegerChecker<uint8_t>(0, 32))
+            .AddAttribute("DioDoublings",
+                          "How often Trickle's interval doubles.",
+                          UintegerValue(8),
+                          MakeUintegerAccessor(&PqcRplRouting::m_dioDoublings),
+                          MakeUintegerChecker<uint8_t>(0, 32))
+            .AddAttribute("DioRedundancy",
+                          "Trickle's redundancy constant. 0 never suppresses a DIO.",
+                          UintegerValue(10),
+                          MakeUintegerAccessor(&PqcRplRouting::m_dioRedundancy),
+                          MakeUintegerChecker<uint8_t>())
+            .AddTraceSource("Route",
+                            "The preferred parent has changed, or whether the node is connected.",
+                            MakeTraceSourceAccessor(&PqcRplRouting::m_routeTrace),
+                            "ns3::PqcRplRouting::RouteCallback")
+            .AddTraceSource("NoRoute",
+                            "A packet to be forwarded has no route.",
+                            MakeTraceSourceAccessor(&PqcRplRouting::m_noRouteTrace),
+                            "ns3::Packet::TracedCallback");
+    return tid;
+}
+
+PqcRplRouting::PqcRplRouting()
+    : m_random(CreateObject<UniformRandomVariable>())
+{
+}
+
+PqcRplRouting::~PqcRplRouting() = default;
+
+int64_t
+PqcRplRouting::AssignStreams(int64_t stream)
+{
+    m_random->SetStream(stream);
+    return 1;
+}
+
+Ipv6Address
+PqcRplRouting::GetParent() const
+{
+    return m_parent;
+}
+
+bool
+PqcRplRouting::IsConnected() const
+{
+    return m_connected;
+}
+
+void
+PqcRplRouting::SetIpv6(Ptr<Ipv6> ipv6)
+{
+    m_ipv6 = ipv6->GetObject<Ipv6L3Protocol>();
+    // Every node forwards on the link that it received from, which must not provoke redirects, and
+    // addresses made from link-layer addresses need no duplicate detection.
+    m_ipv6->SetAttribute("IpForward", BooleanValue(true));
+    m_ipv6->SetAttribute("SendIcmpv6Redirect", BooleanValue(false));
+    m_ipv6->GetIcmpv6()->SetAttribute("DAD", BooleanValue(false));
+    // Handlers run in the order of registration, and IPv6 registers its own with each interface.
+    ipv6->GetObject<Node>()->RegisterProtocolHandler(MakeCallback(&PqcRplRouting::NoteSender, this),
+                                                     Ipv6L3Protocol::PROT_NUMBER,
+                                                     nullptr);
+}
+
+void
+PqcRplRouting::DoInitialize()
+{
+    Simulator::ScheduleNow(&PqcRplRouting::Start, this);
+    Ipv6RoutingProtocol::DoInitialize();
+}
+
+void
+PqcRplRouting::DoDispose()
+{
+    m_timer.Cancel();
+    m_poll.Cancel();
+    m_core.reset();
+    m_socket = nullptr;
+    m_guard = nullptr;
+    m_ipv6 = nullptr;
+    Ipv6RoutingProtocol::DoDispose();
+}
+
+void
+PqcRplRouting::Start()
+{
+    // The mesh is the 802.15.4 interface, should the node have others too, as a border router does.
+    Ipv6Address address;
+    for (uint32_t i = m_ipv6->GetNInterfaces() - 1; i > 0 && !m_core; i--)
+    {
+        for (uint32_t j = 0; j < m_ipv6->GetNAddresses(i) && m_ipv6->IsUp(i); j++)
+        {
+            Ipv6InterfaceAddress candidate = m_ipv6->GetAddress(i, j);
+            auto guard = PqcLrWpanGuard::Install(m_ipv6->GetNetDevice(i));
+            if (candidate.GetScope() == Ipv6InterfaceAddress::GLOBAL && (guard || !m_guard))
+            {
+                m_interface = i;
+                m_guard = guard;
+                address = candidate.GetAddress();
+            }
+        }
+    }
+    if (address.IsAny())
+    {
+        return;
+    }
+    NS_ABORT_MSG_IF(
+        address.IsDocumentation(),
+        "ns-3 never forwards 2001:db8::/32, so RPL needs another prefix, such as fd00::");
+    m_address = address;
+    m_ipv6->SetForwarding(m_interface, true);
+
+    pqsim::RplSettings settings{m_objective == MRHOF,
+                                m_dioIntervalMin,
+                                m_dioDoublings,
+                                m_dioRedundancy};
+    m_core.reset(new Core{pqsim::new_rpl_router(pqcbridge::Now(),
+                                                ToCore(m_address),
+                                                m_root,
+                                                settings,
+                                                pqcbridge::DrawSeed(m_random))});
+    m_socket = Socket::CreateSocket(m_ipv6->GetObject<Node>(), Ipv6RawSocketFactory::GetTypeId());
+    m_socket->SetAttribute("Protocol", UintegerValue(Icmpv6L4Protocol::PROT_NUMBER));
+    m_socket->BindToNetDevice(m_ipv6->GetNetDevice(m_interface));
+    m_socket->SetRecvCallback(MakeCallback(&PqcRplRouting::Receive, this));
+    if (m_guard)
+    {
+        m_guard->TraceConnectWithoutContext("FrameDone",
+                                            MakeCallback(&PqcRplRouting::OnFrameDone, this));
+    }
+    Poll();
+}
+
+void
+PqcRplRouting::Stop()
+{
+    m_core.reset();
+    m_timer.Cancel();
+    m_poll.Cancel();
+    m_socket->Close();
+    if (m_guard)
+    {
+        m_guard->TraceDisconnectWithoutContext("FrameDone",
+                                               MakeCallback(&PqcRplRouting::OnFrameDone, this));
+        m_guard = nullptr;
+    }
+    m_parent = Ipv6Address::GetAny();
+    m_connected = false;
+    m_routeTrace(m_parent, m_connected);
+}
+
+void
+PqcRplRouting::NotifyInterfaceUp(uint32_t)
+{
+    if (IsInitialized())
+    {
+        Simulator::ScheduleWithContext(m_ipv6->GetObject<Node>()->GetId(),
+                                       Time(),
+                                       &PqcRplRouting::Start,
+                                       this);
+    }
+}
+
+void
+PqcRplRouting::NotifyInterfaceDown(uint32_t interface)
+{
+    if (m_core && interface == m_interface)
+    {
+        Stop();
+    }
+}
+
+void
+PqcRplRouting::NotifyAddAddress(uint32_t interface, Ipv6InterfaceAddress)
+{
+    NotifyInterfaceUp(interface);
+}
+
+void
+PqcRplRouting::NotifyRemoveAddress(uint32_t interface, Ipv6InterfaceAddress address)
+{
+    if (address.GetAddress() == m_address)
+    {
+        NotifyInterfaceDown(interface);
+    }
+}
+
+// Routes come from RPL alone.
+void
+PqcRplRouting::NotifyAddRoute(Ipv6Address, Ipv6Prefix, Ipv6Address, uint32_t, Ipv6Address)
+{
+}
+
+void
+PqcRplRouting::NotifyRemoveRoute(Ipv6Address, Ipv6Prefix, Ipv6Address, uint32_t, Ipv6Address)
+{
+}
+
+void
+PqcRplRouting::NoteSender(Ptr<NetDevice>,
+                          Ptr<const Packet>,
+                          uint16_t,
+                          const Address& from,
+                          const Address&,
+                          NetDevice::PacketType)
+{
+    m_lastSender = from;
+}
+
+void
+PqcRplRouting::Receive(Ptr<Socket> socket)
+{
+    while (Ptr<Packet> packet = socket->Recv())
+    {
+        Ipv6Header ip;
+        Icmpv6Header icmp;
+        packet->RemoveHeader(ip);
+        packet->RemoveHeader(icmp);
+        if (icmp.GetType() != ICMPV6_RPL || !ip.GetSource().IsLinkLocal())
+        {
+            continue;
+        }
+        // Neighbour discovery would hold three packets and drop the rest. The frame has the answer.
+        if (Ptr<NdiscCache> cache = m_ipv6->GetInterface(m_interface)->GetNdiscCache())
+        {
+            NdiscCache::Entry* entry = cache->Lookup(ip.GetSource());
+            entry = entry ? entry : cache->Add(ip.GetSource());
+            entry->SetMacAddress(m_lastSender);
+            entry->MarkPermanent();
+        }
+        pqsim::RplMessage message{ToCore(ip.GetDestination()), icmp.GetCode(), {}};
+        for (uint8_t byte : pqcbridge::BytesOf(packet))
+        {
+            message.body.push_back(byte);
+        }
+        double quality = m_guard ? m_guard->GetLinkQuality() : 1;
+        m_core->router->handle_message(pqcbridge::Now(),
+                                       ToCore(ip.GetSource()),
+                                       quality,
+                                       std::move(message));
+        PollSoon();
+    }
+}
+
+void
+PqcRplRouting::OnFrameDone(Ptr<const Packet> frame,
+                           PqcLrWpanGuard::Outcome outcome,
+                           uint8_t attempts)
+{
+    pqclrwpan::MacHeader header;
+    frame->PeekHeader(header);
+    // A busy channel or a full queue says nothing about the link.
+    if (header.IsAckReq() && (outcome == PqcLrWpanGuard::SENT || outcome == PqcLrWpanGuard::NO_ACK))
+    {
+        auto neighbour = Ipv6Address::MakeAutoconfiguredLinkLocalAddress(header.GetShortDstAddr());
+        m_core->router->handle_link_result(pqcbridge::Now(),
+                                           ToCore(neighbour),
+                                           attempts,
+                                           outcome == PqcLrWpanGuard::SENT);
+        PollSoon();
+    }
+}
+
+void
+PqcRplRouting::OnTimeout()
+{
+    m_core->router->handle_timeout(pqcbridge::Now());
+    Poll();
+}
+
+// The MAC and IPv6 call in here half way through their own work, when they cannot take a packet.
+void
+PqcRplRouting::PollSoon()
+{
+    if (m_poll.IsExpired())
+    {
+        m_poll = Simulator::ScheduleNow(&PqcRplRouting::Poll, this);
+    }
+}
+
+void
+PqcRplRouting::Poll()
+{
+    pqsim::RplStatus status = m_core->router->poll();
+    Ipv6Address source = m_ipv6->GetInterface(m_interface)->GetLinkLocalAddress().GetAddress();
+    for (const pqsim::RplMessage& message : status.messages)
+    {
+        Ipv6Address destination = FromCore(message.destination);
+        auto packet = Create<Packet>(message.body.data(), message.body.size());
+        Icmpv6Header icmp;
+        icmp.SetType(ICMPV6_RPL);
+        icmp.SetCode(message.code);
+        icmp.CalculatePseudoHeaderChecksum(source,
+                                           destination,
+                                           packet->GetSize() + icmp.GetSerializedSize(),
+                                           Icmpv6L4Protocol::PROT_NUMBER);
+        packet->AddHeader(icmp);
+        m_ipv6->Send(packet,
+                     source,
+                     destination,
+                     Icmpv6L4Protocol::PROT_NUMBER,
+                     MakeRoute(source, destination, Ipv6Address::GetAny()));
+    }
+    pqcbridge::Reschedule(m_timer, status.timeout, &PqcRplRouting::OnTimeout, this);
+    m_rank = status.rank;
+    if (FromCore(status.parent) != m_parent || status.connected != m_connected)
+    {
+        m_parent = FromCore(status.parent);
+        m_connected = status.connected;
+        NS_LOG_INFO("parent " << m_parent << ", rank " << m_rank << ", connected " << m_connected);
+        m_routeTrace(m_parent, m_connected);
+    }
+}
+
+Ptr<Ipv6Route>
+PqcRplRouting::MakeRoute(Ipv6Address source, Ipv6Address destination, Ipv6Address gateway) const
+{
+    auto route = Create<Ipv6Route>();
+    route->SetSource(source);
+    route->SetDestination(destination);
+    route->SetGateway(gateway);
+    route->SetOutputDevice(m_ipv6->GetNetDevice(m_interface));
+    return route;
+}
+
+Ptr<Ipv6Route>
+PqcRplRouting::FindRoute(Ipv6Address destination, Ipv6Address previousHop)
+{
+    Ipv6Address nextHop =
+        FromCore(m_core->router->route(pqcbridge::Now(), ToCore(destination), ToCore(previousHop)));
+    PollSoon();
+    return nextHop.IsAny() ? nullptr : MakeRoute(m_address, destination, nextHop);
+}
+
+Ptr<Ipv6Route>
+PqcRplRouting::RouteOutput(Ptr<Packet>,
+                           const Ipv6Header& header,
+                           Ptr<NetDevice> device,
+                           Socket::SocketErrno& error)
+{
+    Ipv6Address destination = header.GetDestination();
+    Ptr<Ipv6Route> route;
+    if (m_core && (!device || device == m_ipv6->GetNetDevice(m_interface)))
+    {
+        bool onLink =
+            destination.IsLinkLocal() || destination.IsMulticast() || destination == m_address;
+        route = onLink ? MakeRoute(m_ipv6->SourceAddressSelection(m_interface, destination),
+                                   destination,
+                                   Ipv6Address::GetAny())
+                       : FindRoute(destination, Ipv6Address::GetAny());
+    }
+    error = route ? Socket::ERROR_NOTERROR : Socket::ERROR_NOROUTETOHOST;
+    return route;
+}
+
+bool
+PqcRplRouting::RouteInput(Ptr<const Packet> packet,
+                          const Ipv6Header& header,
+                          Ptr<const NetDevice> device,
+                          Passed<UnicastForwardCallback> forward,
+                          Passed<MulticastForwardCallback>,
+                          Passed<LocalDeliverCallback>,
+                          Passed<ErrorCallback>)
+{
+    if (!m_core || header.GetDestination().IsMulticast() || header.GetDestination().IsLinkLocal())
+    {
+        return false;
+    }
+    bool fromMesh = device == m_ipv6->GetNetDevice(m_interface);
+    auto previousHop = fromMesh ? Ipv6Address::MakeAutoconfiguredLinkLocalAddress(m_lastSender)
+                                : Ipv6Address::GetAny();
+    Ptr<Ipv6Route> route = FindRoute(header.GetDestination(), previousHop);
+    if (!route)
+    {
+        m_noRouteTrace(packet);
+        return false;
+    }
+    forward(device, route, packet, header);
+    return true;
+}
+
+void
+PqcRplRouting::PrintRoutingTable(Ptr<OutputStreamWrapper> stream, Time::Unit unit) const
+{
+    std::ostream& os = *stream->GetStream();
+    os << "Node: " << m_ipv6->GetObject<Node>()->GetId() << ", Time: " << Simulator::Now().As(unit)
+       << ", RPL rank " << m_rank << "\n";
+    if (!m_parent.IsAny())
+    {
+        os << "default via " << m_parent << "\n";
+    }
+    for (const pqsim::RplRoute& route :
+         m_core ? m_core->router->routes() : rust::Vec<pqsim::RplRoute>())
+    {
+        os << FromCore(route.destination) << " via " << FromCore(route.next_hop) << "\n";
+    }
+}
+
+} // namespace ns3

@@ -1,0 +1,80 @@
+//! Between the bridge's plain types and the core's.
+
+use std::net::Ipv6Addr;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use pqsim_core::event::Loss;
+use pqsim_core::metrics::{DatagramId, RadioState};
+use pqsim_core::rpl::{Config, Objective};
+use pqsim_core::time::Time;
+
+use crate::ffi;
+
+pub fn time(nanoseconds: i64) -> Time {
+    Time(Duration::from_nanos(nanoseconds.max(0) as u64))
+}
+
+/// Far enough from overflow that a simulator can add to it.
+pub fn timeout(time: Option<Time>) -> i64 {
+    time.map_or(-1, |time| time.0.as_nanos().min(i64::MAX as u128 / 2) as i64)
+}
+
+pub fn datagram(id: i64) -> Option<DatagramId> {
+    usize::try_from(id).ok().map(DatagramId)
+}
+
+impl From<ffi::Ipv6> for Ipv6Addr {
+    fn from(address: ffi::Ipv6) -> Self {
+        address.octets.into()
+    }
+}
+
+impl From<Ipv6Addr> for ffi::Ipv6 {
+    fn from(address: Ipv6Addr) -> Self {
+        Self { octets: address.octets() }
+    }
+}
+
+impl From<Option<Ipv6Addr>> for ffi::Ipv6 {
+    fn from(address: Option<Ipv6Addr>) -> Self {
+        address.unwrap_or(Ipv6Addr::UNSPECIFIED).into()
+    }
+}
+
+impl From<ffi::RplSettings> for Config {
+    fn from(settings: ffi::RplSettings) -> Self {
+        let ffi::RplSettings { mrhof, dio_interval_min, dio_doublings, dio_redundancy } = settings;
+        let objective = if mrhof { Objective::Mrhof } else { Objective::Of0 };
+        Self { objective, dio_interval_min, dio_doublings, dio_redundancy }
+    }
+}
+
+impl From<Config> for ffi::RplSettings {
+    fn from(Config { objective, dio_interval_min, dio_doublings, dio_redundancy }: Config) -> Self {
+        Self { mrhof: objective == Objective::Mrhof, dio_interval_min, dio_doublings, dio_redundancy }
+    }
+}
+
+pub fn radio_state(state: ffi::RadioState) -> Result<RadioState> {
+    Ok(match state {
+        ffi::RadioState::Listening => RadioState::Listening,
+        ffi::RadioState::Sending => RadioState::Sending,
+        ffi::RadioState::Receiving => RadioState::Receiving,
+        _ => bail!("{} is no radio state", state.repr),
+    })
+}
+
+pub fn loss(cause: ffi::LinkLoss) -> Result<Loss> {
+    Ok(match cause {
+        ffi::LinkLoss::NoRoute => Loss::NoRoute,
+        ffi::LinkLoss::HopLimit => Loss::HopLimit,
+        ffi::LinkLoss::MacQueueFull => Loss::MacQueueFull,
+        ffi::LinkLoss::ChannelBusy => Loss::ChannelBusy,
+        ffi::LinkLoss::NoAck => Loss::NoAck,
+        ffi::LinkLoss::Reassembly => Loss::Reassembly,
+        ffi::LinkLoss::NodeKilled => Loss::NodeKilled,
+        ffi::LinkLoss::InFlight => Loss::InFlight,
+        _ => bail!("{} is no cause of loss", cause.repr),
+    })
+}

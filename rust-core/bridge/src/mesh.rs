@@ -1,0 +1,137 @@
+//! One run of a mesh scenario. `pqsim` makes it and lends it to the simulator's driver.
+
+use anyhow::{Context, Result};
+use pqsim_core::coap;
+use pqsim_core::event::{Loss, NodeId};
+use pqsim_core::frag::lowpan::Addressing;
+use pqsim_core::mesh::{Config, Mesh, Outgoing};
+use pqsim_core::metrics::{RadioRecord, Results};
+use pqsim_core::time::Time;
+
+use crate::convert::{self, time, timeout};
+use crate::ffi::{Datagram, LinkLoss, MeshNodeSettings, MeshSettings, RadioState, Step};
+use crate::guard::guard;
+
+pub struct MeshRun {
+    mesh: Mesh,
+    pcap_path: Option<String>,
+    /// Is told the share of the run that is done.
+    progress: fn(f64),
+}
+
+impl MeshRun {
+    pub fn new(config: Config, pcap_path: Option<String>, progress: fn(f64)) -> Self {
+        Self { mesh: Mesh::new(config), pcap_path, progress }
+    }
+
+    pub fn finish(self, trace: bool) -> Results {
+        self.mesh.finish(trace)
+    }
+
+    pub(crate) fn settings(&self) -> Result<MeshSettings> {
+        guard(|| {
+            let Config { seed, duration, network, .. } = self.mesh.config();
+            let kill =
+                |node| network.kills.iter().filter(|(victim, _)| *victim == node).map(|(_, at)| *at).min();
+            let nodes = (0..).zip(&network.positions);
+            Ok(MeshSettings {
+                seed: *seed,
+                duration: timeout(Some(Time(*duration))),
+                nodes: nodes
+                    .map(|(node, &position)| MeshNodeSettings { position, kill: timeout(kill(node)) })
+                    .collect(),
+                port: coap::PORT,
+                use_context: network.link.addressing == Addressing::Context,
+                rpl: network.rpl.into(),
+                output_dbm: network.output_dbm,
+                sensitivity_dbm: network.sensitivity_dbm,
+                path_loss_exponent: network.path_loss_exponent,
+                reference_loss_db: network.reference_loss_db,
+                mac_queue_frames: network.mac_queue_frames,
+                reassembly_buffers: network.reassembly_buffers,
+                frame_retries: network.frame_retries,
+                frame_loss: network.frame_loss,
+                pcap_path: self.pcap_path.clone().unwrap_or_default(),
+            })
+        })
+    }
+
+    pub(crate) fn handle_timeout(&mut self, now: i64, node: u32) -> Result<Step> {
+        self.step(node, |mesh| Ok(mesh.handle_timeout(time(now), node)))
+    }
+
+    pub(crate) fn handle_datagram(
+        &mut self,
+        now: i64,
+        node: u32,
+        datagram: i64,
+        bytes: &[u8],
+    ) -> Result<Step> {
+        self.step(node, |mesh| {
+            let datagram = convert::datagram(datagram).context("a datagram arrived that no node sent")?;
+            Ok(mesh.handle_datagram(time(now), node, datagram, bytes))
+        })
+    }
+
+    pub(crate) fn handle_route(&mut self, now: i64, node: u32, parent: i64, connected: bool) -> Result<Step> {
+        self.step(node, |mesh| Ok(mesh.handle_route(time(now), node, parent.try_into().ok(), connected)))
+    }
+
+    pub(crate) fn kill(&mut self, now: i64, node: u32) -> Result<()> {
+        guard(|| {
+            self.mesh.kill(time(now), node);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn report_radio(&mut self, now: i64, node: u32, state: RadioState) -> Result<()> {
+        guard(|| {
+            self.radio(node)?.enter(time(now), convert::radio_state(state)?);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn report_frame(&mut self, node: u32, psdu_bytes: usize, datagram: i64) -> Result<()> {
+        guard(|| {
+            self.mesh.frame_sent(node, psdu_bytes, convert::datagram(datagram));
+            Ok(())
+        })
+    }
+
+    pub(crate) fn report_loss(&mut self, node: u32, datagram: i64, cause: LinkLoss) -> Result<()> {
+        guard(|| {
+            let cause = convert::loss(cause)?;
+            let radio = self.radio(node)?;
+            radio.mac_queue_drops += u64::from(cause == Loss::MacQueueFull);
+            radio.reassembly_drops += u64::from(cause == Loss::Reassembly);
+            if let Some(datagram) = convert::datagram(datagram) {
+                self.mesh.recorder().datagram_lost(datagram, cause);
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn report_progress(&self, now: i64) -> Result<()> {
+        guard(|| {
+            (self.progress)(time(now).0.div_duration_f64(self.mesh.config().duration));
+            Ok(())
+        })
+    }
+
+    fn radio(&mut self, node: NodeId) -> Result<&mut RadioRecord> {
+        self.mesh.recorder().node_mut(node).radio.as_mut().context("every node of a mesh has a radio")
+    }
+
+    fn step(
+        &mut self,
+        node: NodeId,
+        action: impl FnOnce(&mut Mesh) -> Result<Vec<Outgoing>>,
+    ) -> Result<Step> {
+        guard(|| {
+            let outgoing = action(&mut self.mesh)?.into_iter();
+            let datagrams =
+                outgoing.map(|Outgoing { id, to, bytes }| Datagram { id: id.0 as i64, to, bytes }).collect();
+            Ok(Step { datagrams, timeout: timeout(self.mesh.poll_timeout(node)) })
+        })
+    }
+}

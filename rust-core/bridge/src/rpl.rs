@@ -1,0 +1,89 @@
+//! One node's RPL router.
+
+use std::net::Ipv6Addr;
+
+use anyhow::Result;
+use pqsim_core::random;
+use pqsim_core::rpl::{Router, Transmit};
+
+use crate::convert::{time, timeout};
+use crate::ffi::{Ipv6, RplMessage, RplRoute, RplSettings, RplStatus};
+use crate::guard::guard;
+
+pub struct RplRouter(Router);
+
+pub fn new_rpl_router(
+    now: i64,
+    address: Ipv6,
+    is_root: bool,
+    settings: RplSettings,
+    seed: u64,
+) -> Result<Box<RplRouter>> {
+    guard(|| {
+        let (now, address, random) = (time(now), address.into(), random::stream(seed, 0, "rpl"));
+        let router = if is_root {
+            Router::root(now, address, settings.into(), random)
+        } else {
+            Router::node(now, address, random)
+        };
+        Ok(Box::new(RplRouter(router)))
+    })
+}
+
+impl RplRouter {
+    pub fn route(&mut self, now: i64, destination: Ipv6, previous_hop: Ipv6) -> Result<Ipv6> {
+        let previous_hop = Some(Ipv6Addr::from(previous_hop)).filter(|hop| !hop.is_unspecified());
+        guard(|| Ok(self.0.route(time(now), destination.into(), previous_hop).into()))
+    }
+
+    pub fn handle_message(&mut self, now: i64, from: Ipv6, quality: f64, message: RplMessage) -> Result<()> {
+        guard(|| {
+            let multicast = Ipv6Addr::from(message.destination).is_multicast();
+            self.0.handle_message(time(now), from.into(), multicast, quality, message.code, &message.body);
+            Ok(())
+        })
+    }
+
+    pub fn handle_link_result(&mut self, now: i64, to: Ipv6, attempts: u8, acknowledged: bool) -> Result<()> {
+        guard(|| {
+            self.0.handle_link_result(time(now), to.into(), attempts, acknowledged);
+            Ok(())
+        })
+    }
+
+    pub fn handle_timeout(&mut self, now: i64) -> Result<()> {
+        guard(|| {
+            self.0.handle_timeout(time(now));
+            Ok(())
+        })
+    }
+
+    pub fn poll(&mut self) -> Result<RplStatus> {
+        guard(|| {
+            let messages = std::iter::from_fn(|| self.0.poll_transmit())
+                .map(|Transmit { destination, code, body }| RplMessage {
+                    destination: destination.into(),
+                    code,
+                    body,
+                })
+                .collect();
+            Ok(RplStatus {
+                messages,
+                timeout: timeout(self.0.poll_timeout()),
+                parent: self.0.parent().into(),
+                connected: self.0.is_connected(),
+                rank: self.0.rank(),
+            })
+        })
+    }
+
+    pub fn routes(&self) -> Result<Vec<RplRoute>> {
+        guard(|| {
+            Ok(self
+                .0
+                .routes()
+                .map(|(to, hop)| RplRoute { destination: to.into(), next_hop: hop.into() })
+                .collect())
+        })
+    }
+}

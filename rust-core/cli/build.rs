@@ -1,0 +1,36 @@
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+/// Everything that can change a result, or is built into the program.
+const SOURCES: [&str; 9] = [
+    "Cargo.lock",
+    "cmake",
+    "ns3-module",
+    "rust-core/bridge/src",
+    "rust-core/cli/src",
+    "rust-core/core/data",
+    "rust-core/core/src",
+    "rust-core/core/Cargo.toml",
+    "scenarios",
+];
+
+fn main() -> std::io::Result<()> {
+    let mut hash = Sha256::new();
+    for source in SOURCES.map(|source| Path::new("../..").join(source)) {
+        println!("cargo::rerun-if-changed={}", source.display());
+        for entry in walkdir::WalkDir::new(source).sort_by_file_name() {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                hash.update(std::fs::read(entry.path())?);
+            }
+        }
+    }
+    println!("cargo::rustc-env=PQSIM_SOURCE_HASH={}", hex::encode(&hash.finalize()[..8]));
+
+    // The drivers that the program loads call the bridge in it: cxx's runtime, and the `pqsim` namespace.
+    for symbols in ["*cxxbridge1*", "_ZN5pqsim*", "_ZNK5pqsim*"] {
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={symbols}");
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! `pqsim check`.
+
+use pqsim_core::endpoint::Protocol;
+use pqsim_core::row;
+use pqsim_core::table::Table;
+
+use crate::failure::Failure;
+use crate::scenario::Selection;
+use crate::table::FormatArg;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<(), Failure> {
+        let plan = self.selection.plan()?;
+        plan.print_warnings();
+        let columns = ["case", "repetition", "seed", "nodes", "duration", "protocol", "kem", "signature"];
+        let mut table = Table::new(columns.into_iter().chain(plan.swept_keys.iter().map(String::as_str)));
+        for run in plan.runs() {
+            let scenario = &run.variant.resolved.scenario;
+            let security = &scenario.security;
+            let mut row = row![
+                &run.variant.case,
+                run.repetition,
+                run.seed,
+                scenario.network.nodes,
+                scenario.duration.to_string(),
+                serde_json::to_value(security.protocol)?.as_str(),
+                (security.protocol == Protocol::Edhoc).then_some(&security.kem),
+                (security.protocol != Protocol::None).then_some(&security.signature),
+            ];
+            row.extend(run.variant.point.iter().cloned());
+            table.push(row);
+        }
+        self.format.print(&table)?;
+        let runs = table.rows().len();
+        eprintln!("{} is valid: {runs} run{}", plan.name, if runs == 1 { "" } else { "s" });
+        Ok(())
+    }
+}

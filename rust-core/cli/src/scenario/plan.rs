@@ -1,0 +1,279 @@
+//! The runs of a scenario: sweep points × cases × repetitions.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use pqsim_core::table::Cell;
+use pqsim_core::{names, random};
+use rand::RngExt;
+use serde_json::{Map, Value};
+
+use super::decode::decode;
+use super::inputs::Inputs;
+use super::resolve::Resolved;
+use super::schema::Scenario;
+use super::tree::{self, Setting};
+use super::yaml;
+
+const MAX_RUNS: u64 = 100_000;
+/// The case of a scenario that names none.
+const DEFAULT_CASE: &str = "default";
+
+/// One case at one sweep point.
+#[derive(Debug)]
+pub struct Variant {
+    pub case: String,
+    /// A value for each swept key.
+    pub point: Vec<Cell>,
+    pub resolved: Resolved,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Run<'a> {
+    pub variant: &'a Variant,
+    pub repetition: u32,
+    pub seed: u64,
+}
+
+impl Run<'_> {
+    /// A scenario that makes this run and no other.
+    pub fn scenario_yaml(&self) -> Result<String> {
+        let scenario = Scenario { seed: self.seed, repetitions: 1, ..self.variant.resolved.scenario.clone() };
+        Ok(serde_saphyr::to_string(&scenario)?)
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub name: String,
+    pub swept_keys: Vec<String>,
+    pub variants: Vec<Variant>,
+    pub inputs: Inputs,
+    pub warnings: BTreeSet<String>,
+}
+
+/// A scenario's settings, in their three layers.
+struct Layers {
+    base: Vec<Setting>,
+    cases: Vec<(String, Vec<Setting>)>,
+    sweep: Vec<(String, Vec<Value>)>,
+}
+
+impl Plan {
+    /// A case overrides the file, a sweep point the case, and `--set` all three.
+    pub fn new(
+        file: Map<String, Value>,
+        name: &str,
+        folder: &Path,
+        settings: &[String],
+        cases: &[String],
+    ) -> Result<Self> {
+        let mut layers = Layers::read(file)?;
+        let mut overrides = Vec::new();
+        for setting in settings {
+            overrides.extend(layers.set(setting).with_context(|| format!("--set {setting}"))?);
+        }
+        layers.select(cases)?;
+        let mut warnings = layers.overridden(&overrides);
+        layers.sweep.retain(|(swept, _)| !overrides.iter().any(|(key, _)| key == swept));
+
+        let points =
+            layers.sweep.iter().fold(1_u64, |points, (_, values)| points.saturating_mul(values.len() as u64));
+        let too_many =
+            || format!("the cases, sweep and repetitions make more than the limit of {MAX_RUNS} runs");
+        let mut remaining = points.saturating_mul(layers.cases.len() as u64);
+        ensure!(remaining <= MAX_RUNS, too_many());
+
+        let mut base = Value::Object(Map::new());
+        tree::apply(&mut base, &layers.base);
+        let (mut inputs, mut variants, mut runs) = (Inputs::new(folder), Vec::new(), 0_u64);
+        for index in 0..points {
+            let point = layers.point(index);
+            for (case, case_settings) in &layers.cases {
+                let mut resolve = || -> Result<Resolved> {
+                    let mut tree = base.clone();
+                    for layer in [case_settings, &tree::flatten(point.clone())?, &overrides] {
+                        tree::apply(&mut tree, layer);
+                    }
+                    let mut scenario: Scenario = decode(&tree)?;
+                    ensure!(
+                        scenario.cases.is_none() && scenario.sweep.is_none(),
+                        "cases and sweeps cannot be nested"
+                    );
+                    ensure!(
+                        scenario.repetitions > 0,
+                        "repetitions: 0 is out of range; it must be at least 1"
+                    );
+                    scenario.name.get_or_insert_with(|| name.to_owned());
+                    Resolved::new(scenario, &mut inputs)
+                };
+                let resolved = match resolve() {
+                    Err(error) if !case_settings.is_empty() => {
+                        return Err(error.context(format!("in case `{case}`")));
+                    }
+                    resolved => resolved?,
+                };
+                (runs, remaining) = (runs + u64::from(resolved.scenario.repetitions), remaining - 1);
+                ensure!(runs + remaining <= MAX_RUNS, too_many());
+                warnings.extend(resolved.warnings.iter().cloned());
+                let point = point.iter().map(|(_, value)| cell(value)).collect();
+                variants.push(Variant { case: case.clone(), point, resolved });
+            }
+        }
+        let name = variants[0].resolved.scenario.name.clone().unwrap_or_default();
+        Ok(Self {
+            name,
+            swept_keys: layers.sweep.into_iter().map(|(key, _)| key).collect(),
+            variants,
+            inputs,
+            warnings,
+        })
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.variants.iter().flat_map(|variant| {
+            let Scenario { seed, repetitions, .. } = variant.resolved.scenario;
+            (0..repetitions).map(move |repetition| Run {
+                variant,
+                repetition,
+                seed: run_seed(seed, repetition),
+            })
+        })
+    }
+
+    pub fn print_warnings(&self) {
+        self.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    }
+}
+
+/// Counting upwards would make the repetitions of seed 1 and of seed 2 the same runs. Spreadsheets keep 15 digits.
+fn run_seed(seed: u64, repetition: u32) -> u64 {
+    if repetition == 0 { seed } else { random::stream(seed, repetition, "repetition").random::<u64>() >> 24 }
+}
+
+fn cell(value: &Value) -> Cell {
+    serde::Deserialize::deserialize(value).unwrap_or_else(|_| Cell::Text(value.to_string()))
+}
+
+fn mapping(value: Value, what: &str) -> Result<Map<String, Value>> {
+    match value {
+        Value::Object(keys) => Ok(keys),
+        Value::Null => Ok(Map::new()),
+        _ => bail!("{what}: expected a mapping of keys to values"),
+    }
+}
+
+impl Layers {
+    fn read(file: Map<String, Value>) -> Result<Self> {
+        let mut layers = Self { base: Vec::new(), cases: Vec::new(), sweep: Vec::new() };
+        let mut base = Vec::new();
+        for (key, value) in file {
+            match tree::canonical(&key).as_str() {
+                "cases" if layers.cases.is_empty() => layers.read_cases(value)?,
+                "sweep" if layers.sweep.is_empty() => layers.read_sweep(value)?,
+                "cases" | "sweep" => bail!("duplicate key `{key}`"),
+                _ => base.push((key, value)),
+            }
+        }
+        layers.base = tree::flatten(base)?;
+        Ok(layers)
+    }
+
+    fn read_cases(&mut self, cases: Value) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        for (name, settings) in mapping(cases, "cases")? {
+            ensure!(
+                seen.insert(names::fold(&name)),
+                "cases: duplicate key `{name}`; names match whatever their case"
+            );
+            let key = format!("cases.{name}");
+            self.cases.push((name, tree::flatten(mapping(settings, &key)?).context(key)?));
+        }
+        Ok(())
+    }
+
+    fn read_sweep(&mut self, sweep: Value) -> Result<()> {
+        for (key, values) in tree::flatten(mapping(sweep, "sweep")?).context("sweep")? {
+            let Some(values) = values.as_array().filter(|values| !values.is_empty()) else {
+                bail!("sweep.{key}: expected a list of values, such as [1, 2]");
+            };
+            let mut seen = BTreeSet::new();
+            if let Some(repeated) = values.iter().find(|value| !seen.insert(value.to_string())) {
+                bail!("sweep.{key}: {repeated} is listed twice");
+            }
+            self.sweep.retain(|(swept, _)| *swept != key);
+            self.sweep.push((key, values.clone()));
+        }
+        Ok(())
+    }
+
+    /// Takes one `--set`. It changes the cases or the sweep itself, or else is returned to go over them.
+    fn set(&mut self, setting: &str) -> Result<Vec<Setting>> {
+        let (key, text) = setting.split_once('=').context("expected KEY=VALUE")?;
+        ensure!(!text.trim().is_empty(), "the value is missing");
+        let value = yaml::parse(text)?;
+        let (section, inner) = key.split_once('.').unwrap_or((key, ""));
+        match (tree::canonical(section).as_str(), inner) {
+            ("sweep", "") => {
+                self.sweep.clear();
+                self.read_sweep(value)?;
+            }
+            ("sweep", _) => self.read_sweep(Value::from_iter([(inner, value)]))?,
+            ("cases", "") => {
+                self.cases.clear();
+                self.read_cases(value)?;
+            }
+            ("cases", _) => {
+                let (case, key) = inner.split_once('.').context("expected cases.NAME.KEY=VALUE")?;
+                let case = names::find("case", case, &self.cases, |(name, _)| name)?.0.clone();
+                let settings = tree::flatten([(key.to_owned(), value)])?;
+                self.cases
+                    .iter_mut()
+                    .filter(|(name, _)| *name == case)
+                    .for_each(|(_, own)| own.extend(settings.clone()));
+            }
+            _ => return tree::flatten([(key.to_owned(), value)]),
+        }
+        Ok(Vec::new())
+    }
+
+    fn select(&mut self, wanted: &[String]) -> Result<()> {
+        if self.cases.is_empty() {
+            self.cases.push((DEFAULT_CASE.to_owned(), Vec::new()));
+        }
+        let find = |name: &String| Ok(names::find("case", name, &self.cases, |(name, _)| name)?.0.clone());
+        let wanted: Vec<_> = wanted.iter().map(find).collect::<Result<_>>()?;
+        self.cases.retain(|(name, _)| wanted.is_empty() || wanted.contains(name));
+        Ok(())
+    }
+
+    /// Warns where a case would not be what its name says.
+    fn overridden(&self, overrides: &[Setting]) -> BTreeSet<String> {
+        let above = || {
+            overrides
+                .iter()
+                .map(|(key, _)| (key, "--set"))
+                .chain(self.sweep.iter().map(|(key, _)| (key, "the sweep")))
+        };
+        let mut warnings = BTreeSet::new();
+        for (case, settings) in &self.cases {
+            for (key, _) in settings {
+                if let Some((_, by)) = above().find(|(other, _)| tree::overlap(key, other)) {
+                    warnings.insert(format!("{by} overrides {key} of case `{case}`"));
+                }
+            }
+        }
+        warnings
+    }
+
+    /// The last key changes fastest.
+    fn point(&self, mut index: u64) -> Vec<Setting> {
+        let mut point = Vec::new();
+        for (key, values) in self.sweep.iter().rev() {
+            point.insert(0, (key.clone(), values[(index % values.len() as u64) as usize].clone()));
+            index /= values.len() as u64;
+        }
+        point
+    }
+}
