@@ -79,6 +79,10 @@ fn pqm4s_file_uses_the_fastest_implementation_and_says_so() {
     );
     assert_eq!(cells(&rows, "Falcon-512 sign", ["time_ms", "basis"]), ["200", "estimated"]);
     assert!(remarks.contains("ML-KEM-512 `quick`") && remarks.contains("made-up-kem"), "{remarks}");
+
+    let (rows, _) = table(&["devices", "pqm4.csv", "--clock", "64MHz", "--extends", "cortex-m4"]);
+    let [basis, source] = cells(&rows, "Falcon-512 sign", ["basis", "source"]);
+    assert!(basis == "measured" && source.contains("m4-ct"), "a stand-in replaced a measurement");
 }
 
 #[test]

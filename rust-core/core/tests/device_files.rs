@@ -192,3 +192,17 @@ fn a_damaged_table_of_another_tool_is_named() {
         assert!(error.starts_with("line 3: ") && error.contains(cause), "{row}: {error}");
     }
 }
+
+#[test]
+fn a_spread_that_is_incomplete_or_disturbed_gets_a_note() {
+    let header = "algorithm,operation,value,unit,stddev,min,colour\n";
+    let profile = read(&format!("{header}X25519,derive,2,ms,,1\nEd25519,sign,2,ms,9\n")).unwrap();
+    let expected =
+        ["not read: `colour`", "min and max is given for X25519 decaps", "exceeds the mean for Ed25519 sign"];
+    assert_eq!(profile.notes().len(), expected.len());
+    assert!(
+        profile.notes().iter().zip(expected).all(|(note, part)| note.contains(part)),
+        "{:?}",
+        profile.notes()
+    );
+}

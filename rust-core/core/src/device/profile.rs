@@ -169,9 +169,8 @@ impl Profile {
         let notes = self.mixing_notes(board);
         let (mut costs, mut caveats) = (self.costs, self.caveats);
         for (task, own) in Task::all().zip(timing::times(board)) {
-            if board.timings.contains_key(&task)
-                || (in_timed_family(task) && !is_measured(&costs[task.index()]))
-            {
+            let measured_in_file = board.timings.get(&task).is_some_and(|timing| !timing.stand_in);
+            if measured_in_file || (in_timed_family(task) && !is_measured(&costs[task.index()])) {
                 (costs[task.index()], caveats[task.index()]) = (own, None);
             }
         }

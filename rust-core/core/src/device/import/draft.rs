@@ -207,6 +207,7 @@ impl Draft {
                 .map(|&value| Cited { value, source: format!("the power that {} states", self.name) }),
             ..Board::default()
         };
+        self.note_half_spreads();
         for ((task, aspect), statistics) in std::mem::take(&mut self.figures) {
             let line = statistics.values().map(|figure| figure.line).min().unwrap_or_default();
             let outcome = enter(&mut board, task, aspect, &statistics, &clock);
@@ -260,16 +261,24 @@ impl Draft {
         Ok(Clock { given, in_file })
     }
 
+    fn note_half_spreads(&mut self) {
+        let half = self.figures.iter().filter(|((_, aspect), statistics)| {
+            let [deviation, min, max] =
+                [Statistic::Stddev, Statistic::Min, Statistic::Max].map(|key| statistics.contains_key(&key));
+            *aspect == Aspect::Time && !deviation && min != max
+        });
+        if let Some(tasks) = first_and_count(half.map(|((task, _), _)| *task)) {
+            self.notes
+                .push(format!("only one of min and max is given for {tasks}, so the time does not vary"));
+        }
+    }
+
     fn note_disturbed(&mut self, board: &Board) {
-        let mut disturbed =
+        let disturbed =
             board.timings.iter().filter(|(task, timing)| !task.retries() && timing.spread.deviation() > 1.0);
-        if let Some((first, _)) = disturbed.next() {
-            let others = match disturbed.count() {
-                0 => String::new(),
-                count => format!(" and {count} more"),
-            };
+        if let Some(tasks) = first_and_count(disturbed.map(|(task, _)| *task)) {
             self.notes.push(format!(
-                "the standard deviation exceeds the mean for {first}{others}, so the measurement was probably interrupted"
+                "the standard deviation exceeds the mean for {tasks}, so the measurement was probably interrupted"
             ));
         }
     }
@@ -324,6 +333,14 @@ impl Clock {
             _ => figure.source.clone(),
         }
     }
+}
+
+fn first_and_count(mut tasks: impl Iterator<Item = Task>) -> Option<String> {
+    let first = tasks.next()?;
+    Some(match tasks.count() {
+        0 => first.to_string(),
+        more => format!("{first} and {more} more"),
+    })
 }
 
 fn plausible(Quantity { value, dimension }: Quantity) -> Result<f64, String> {

@@ -70,7 +70,7 @@ pub(super) fn read(name: &str, text: &str, options: &ImportOptions) -> Result<Im
 }
 
 pub(super) fn read_builtin(name: &str, text: &str, clock_hz: Option<f64>) -> Board {
-    read(name, &text, &ImportOptions { extends: None, clock_hz })
+    read(name, text, &ImportOptions { extends: None, clock_hz })
         .expect("the built-in measurements are valid")
         .board
 }

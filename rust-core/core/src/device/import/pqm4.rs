@@ -201,6 +201,10 @@ fn enter(name: &str, implementation: &Implementation, draft: &mut Draft) {
         let outcome = draft.add(task, statistic, figure);
         draft.check(line, outcome);
     }
+    if implementation.stand_in {
+        // Memory is shown as measured, and this is another scheme's.
+        return;
+    }
     // Falcon's tuned code keeps tens of kilobytes in static buffers, which the stack figure leaves out.
     for &(line, task, stack) in &implementation.stack {
         let figure = Figure::new(
