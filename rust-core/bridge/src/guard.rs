@@ -5,7 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use anyhow::{Result, anyhow};
 
 pub fn guard<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+    // cxx passes on only an error's outermost text, so its causes are folded into that.
+    let flattened = |result: Result<T>| result.map_err(|error| anyhow!("{error:#}"));
+    catch_unwind(AssertUnwindSafe(body)).map(flattened).unwrap_or_else(|panic| {
         let text =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(anyhow!("internal error in pqsim: {}", text.unwrap_or("no message")))

@@ -2,12 +2,16 @@
 //!
 //! Times are nanoseconds from the start of the simulation, and a negative timeout means none.
 
+mod compute;
 mod convert;
+mod embedded;
+pub mod files;
 mod guard;
 mod mesh;
 pub mod results;
 mod rpl;
 
+use embedded::{Domain, check_algorithms, check_device, new_domain};
 pub use mesh::MeshRun;
 use rpl::{RplRouter, new_rpl_router};
 
@@ -163,5 +167,174 @@ pub mod ffi {
         fn report_frame(self: &mut MeshRun, node: u32, psdu_bytes: usize, datagram: i64) -> Result<()>;
         fn report_loss(self: &mut MeshRun, node: u32, datagram: i64, cause: LinkLoss) -> Result<()>;
         fn report_progress(self: &MeshRun, now: i64) -> Result<()>;
+    }
+
+    /// A zero leaves a setting to its default or, for a limit, switches it off.
+    struct HostSecurity {
+        kem: String,
+        signature: String,
+        modelled: bool,
+        by_reference: bool,
+        certificate_every: u32,
+        block_size: u32,
+        handshake_timeout: i64,
+        handshake_attempts: u32,
+        rekey_age: i64,
+        rekey_messages: u64,
+        queue_limit: u32,
+        backlog_limit: u32,
+        pacing: i64,
+    }
+
+    struct HostLink {
+        max_datagram: usize,
+        lowpan: bool,
+        one_hop: bool,
+    }
+
+    #[derive(Default)]
+    enum HostEventKind {
+        /// `bytes` go to `peer` as `datagram`. They are part of `message` or, if that is negative, of a handshake.
+        #[default]
+        Transmit,
+        /// That was the last datagram of `message`.
+        Sent,
+        /// The datagram just handled completed `message`. Deliver or Drop will follow.
+        Checking,
+        /// `message` from `peer` has passed its checks, and is `bytes`.
+        Deliver,
+        /// `message` is dropped for `cause`.
+        Drop,
+        HandshakeAttempt,
+        /// `name` is `completed`, or the cause of failure.
+        HandshakeEnded,
+        /// The CPU does `name` of `algorithm` from `start` to `end`, at `watts`, which is NaN if unknown.
+        Work,
+    }
+
+    #[derive(Default)]
+    enum DropCause {
+        #[default]
+        NoKeys,
+        SenderBacklog,
+        ReceiverBacklog,
+        Rejected,
+        Replayed,
+        UnknownCertificate,
+    }
+
+    #[derive(Default)]
+    struct HostEvent {
+        kind: HostEventKind,
+        peer: u32,
+        message: i64,
+        datagram: i64,
+        bytes: Vec<u8>,
+        cause: DropCause,
+        name: String,
+        algorithm: String,
+        start: i64,
+        end: i64,
+        watts: f64,
+    }
+
+    struct HostStep {
+        events: Vec<HostEvent>,
+        timeout: i64,
+    }
+
+    enum Operation {
+        Keygen,
+        Encaps,
+        Decaps,
+        Sign,
+        Verify,
+    }
+
+    struct Operands<'a> {
+        algorithm: &'a str,
+        key: &'a [u8],
+        /// The ciphertext or the message.
+        data: &'a [u8],
+        signature: &'a [u8],
+    }
+
+    struct Computed {
+        ok: bool,
+        /// The public key, ciphertext or signature.
+        public_bytes: Vec<u8>,
+        /// The secret key or shared secret.
+        secret_bytes: Vec<u8>,
+        done: i64,
+    }
+
+    struct RunLabels {
+        name: String,
+        repetition: u64,
+        seed: u64,
+        simulator: String,
+        host_seconds: f64,
+    }
+
+    // The largest `peer` stands for a broadcast. `audience` is the nodes that count as a message's receivers.
+    // What returns strings returns warnings for the user. Call `poll` after whatever may have given a node work.
+    extern "Rust" {
+        type Domain;
+
+        fn check_algorithms(kem: &str, signature: &str) -> Result<()>;
+        fn check_device(device: &str) -> Result<()>;
+        fn new_domain(simulator_seed: u64, run: u64) -> Result<Box<Domain>>;
+        fn add_node(
+            self: &mut Domain,
+            node: u32,
+            stream: i64,
+            device: &str,
+            frames_seen: bool,
+        ) -> Result<Vec<String>>;
+        fn secure(self: &mut Domain, node: u32, stream: i64, given: &HostSecurity) -> Result<Vec<String>>;
+        fn set_link(self: &mut Domain, now: i64, node: u32, peer: u32, link: HostLink) -> Result<()>;
+        /// Returns the message's number.
+        fn send(
+            self: &mut Domain,
+            now: i64,
+            node: u32,
+            peer: u32,
+            audience: &[u32],
+            payload: &[u8],
+        ) -> Result<i64>;
+        fn handle_datagram(self: &mut Domain, now: i64, node: u32, datagram: i64, bytes: &[u8])
+        -> Result<()>;
+        fn handle_timeout(self: &mut Domain, now: i64, node: u32) -> Result<()>;
+        fn compute(
+            self: &mut Domain,
+            now: i64,
+            node: u32,
+            operation: Operation,
+            operands: &Operands,
+        ) -> Result<Computed>;
+        fn poll(self: &mut Domain, now: i64, node: u32) -> Result<HostStep>;
+        fn sender_of(self: &mut Domain, datagram: i64) -> Result<u32>;
+        /// Counts `node` as a receiver of the multicast that `datagram` belongs to.
+        fn join_audience(self: &mut Domain, node: u32, datagram: i64) -> Result<()>;
+        /// For the accounts of a run with protection switched off. Returns the datagram's number.
+        fn report_plain_sent(
+            self: &mut Domain,
+            now: i64,
+            node: u32,
+            peer: u32,
+            audience: &[u32],
+            payload: &[u8],
+        ) -> Result<i64>;
+        fn report_plain_arrived(
+            self: &mut Domain,
+            now: i64,
+            node: u32,
+            datagram: i64,
+            payload: &[u8],
+        ) -> Result<()>;
+        fn report_plain_peer(self: &mut Domain, now: i64, node: u32, payload: &[u8]) -> Result<()>;
+        fn report_unprotected(self: &mut Domain, node: u32) -> Result<()>;
+        fn report_frame(self: &mut Domain, node: u32, bytes: usize, datagram: i64) -> Result<()>;
+        fn write_results(self: &Domain, now: i64, folder: &str, run: &RunLabels, trace: bool) -> Result<()>;
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod costs;
 mod doctor;
 mod failure;
+mod frag;
 mod init;
 mod ns3;
 mod run;
@@ -28,6 +29,8 @@ enum Command {
     Init(init::Args),
     #[command(flatten)]
     Costs(costs::Command),
+    /// Count the frames, bytes and airtime of a datagram or a handshake, without a simulator
+    Frag(frag::Args),
     /// Show the simulators and tools found, and how to get a missing one
     Doctor(doctor::Args),
     /// Make one run in this process; `pqsim run` starts one of these for each
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Command::Check(args) => args.execute(),
         Command::Init(args) => args.execute(),
         Command::Costs(command) => command.execute(),
+        Command::Frag(args) => args.execute(),
         Command::Doctor(args) => args.execute(),
         Command::Simulate(args) => args.execute(),
     };

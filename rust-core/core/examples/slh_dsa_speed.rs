@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release -p pqsim-core --example slh_dsa_speed -- SLH-DSA-SHA2-128-24`
 //!
-//! The time is summed over all threads. `slh_dsa_speed.py` measures PyCryptodome in the same way.
+//! The time is summed over all threads. docs/algorithms.md times PyCryptodome in the same way.
 
 use std::error::Error;
 

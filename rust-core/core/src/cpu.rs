@@ -45,6 +45,10 @@ impl Cpu {
         Job { cpu: self, purpose, queued: now, done: now }
     }
 
+    pub fn profile(&self) -> &Rc<Profile> {
+        &self.profile
+    }
+
     pub fn take_log(&mut self) -> Vec<Work> {
         std::mem::take(&mut self.log)
     }
@@ -75,31 +79,38 @@ impl Job<'_> {
     }
 
     pub fn kem_keygen(&mut self, kem: &Kem) -> KeyPair {
-        self.charge(kem.parts(), Operation::Keygen, true);
-        kem.keygen(&mut *self.cpu.secrets)
+        let keys = kem.keygen(&mut *self.cpu.secrets);
+        self.charge(kem.parts(), Operation::Keygen, Some(keys.public.len()));
+        keys
+    }
+
+    pub fn signer_keygen(&mut self, signer: &Signer) -> KeyPair {
+        let keys = signer.keygen(&mut *self.cpu.secrets);
+        self.charge(signer.parts(), Operation::Keygen, Some(keys.public.len()));
+        keys
     }
 
     pub fn encaps(&mut self, kem: &Kem, public: &[u8]) -> Result<Encapsulation, CryptoError> {
         let result = kem.encaps(public, &mut *self.cpu.secrets);
-        self.charge(kem.parts(), Operation::Encaps, result.is_ok());
+        self.charge(kem.parts(), Operation::Encaps, result.as_ref().ok().map(|made| made.ciphertext.len()));
         result
     }
 
     pub fn decaps(&mut self, kem: &Kem, secret: &[u8], ciphertext: &[u8]) -> Result<Vec<u8>, CryptoError> {
         let result = kem.decaps(secret, ciphertext);
-        self.charge(kem.parts(), Operation::Decaps, result.is_ok());
+        self.charge(kem.parts(), Operation::Decaps, result.is_ok().then_some(0));
         result
     }
 
     pub fn sign(&mut self, signer: &Signer, secret: &[u8], message: &[u8]) -> Result<Vec<u8>, CryptoError> {
         let result = signer.sign(secret, message, &mut *self.cpu.secrets);
-        self.charge(signer.parts(), Operation::Sign, result.is_ok());
+        self.charge(signer.parts(), Operation::Sign, result.as_ref().ok().map(Vec::len));
         result
     }
 
     pub fn verify(&mut self, signer: &Signer, public: &[u8], message: &[u8], signature: &[u8]) -> bool {
         let ok = signer.verify(public, message, signature);
-        self.charge(signer.parts(), Operation::Verify, ok);
+        self.charge(signer.parts(), Operation::Verify, ok.then_some(0));
         ok
     }
 
@@ -110,31 +121,39 @@ impl Job<'_> {
         der: &[u8],
     ) -> Option<Certified> {
         let certified = certificate::verify(signer, authority_key, der).ok();
-        self.charge(signer.parts(), Operation::Verify, certified.is_some());
+        self.charge(signer.parts(), Operation::Verify, certified.is_some().then_some(0));
         certified
     }
 
     /// Charges for encrypting or decrypting, which is free unless the profile gives its cost.
-    pub fn charge_aes(&mut self, operation: &str, bytes: usize, ok: bool) {
+    pub fn charge_aes(&mut self, operation: &'static str, bytes: usize, ok: bool) {
         if let Some(cost) = self.cpu.profile.symmetric_cost(bytes) {
-            self.occupy("AES", operation.to_owned(), &cost, ok);
+            self.occupy("AES", operation, &cost, ok.then_some(0));
         }
     }
 
-    fn charge(&mut self, parts: &[&'static Scheme], operation: Operation, ok: bool) {
+    /// `output_bytes` is `None` if the operation failed.
+    fn charge(&mut self, parts: &[&'static Scheme], operation: Operation, output_bytes: Option<usize>) {
         let profile = Rc::clone(&self.cpu.profile);
         for part in parts {
             let cost = profile.cost(part, operation).expect("a profile has a time for every operation");
-            self.occupy(part.name, operation.to_string(), cost, ok);
+            self.occupy(part.name, operation.into(), cost, output_bytes);
         }
     }
 
-    fn occupy(&mut self, algorithm: &'static str, operation: String, cost: &Cost, ok: bool) {
+    fn occupy(
+        &mut self,
+        algorithm: &'static str,
+        operation: &'static str,
+        cost: &Cost,
+        output_bytes: Option<usize>,
+    ) {
         let start = self.cpu.ends.back().map_or(self.queued, |&end| end.max(self.queued));
         let time = cost.draw(&mut self.cpu.spread);
         self.done = start + time;
         self.cpu.ends.push_back(self.done);
         let (purpose, queued, basis, power_w) = (self.purpose, self.queued, cost.basis, cost.power_w);
+        let (ok, output_bytes) = (output_bytes.is_some(), output_bytes.unwrap_or(0));
         self.cpu.log.push(Work {
             purpose,
             algorithm,
@@ -145,6 +164,7 @@ impl Job<'_> {
             basis,
             power_w,
             ok,
+            output_bytes,
         });
     }
 }

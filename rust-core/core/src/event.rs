@@ -7,6 +7,9 @@ use crate::time::Time;
 
 pub type NodeId = u32;
 
+/// The peer of a broadcast or multicast.
+pub const BROADCAST: NodeId = NodeId::MAX;
+
 /// Names an application message for the accounts. It travels beside the packets, never in them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct MessageId(pub usize);
@@ -14,8 +17,13 @@ pub struct MessageId(pub usize);
 /// What a datagram or a computation is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    Handshake { initiator: NodeId, responder: NodeId },
+    Handshake {
+        initiator: NodeId,
+        responder: NodeId,
+    },
     Message(MessageId),
+    /// A program's own use of a node's CPU.
+    Own,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -33,6 +41,14 @@ pub enum Event {
     Drop {
         message: MessageId,
         cause: Loss,
+    },
+    /// That was the message's last datagram.
+    Sent {
+        message: MessageId,
+    },
+    /// All of a message has arrived. `Deliver` or `Drop` follows when the CPU has checked it.
+    Checking {
+        message: MessageId,
     },
     /// `faults.tamper` altered this message on arrival.
     Tampered {
@@ -56,13 +72,15 @@ pub enum Event {
 pub struct Work {
     pub purpose: Purpose,
     pub algorithm: &'static str,
-    pub operation: String,
+    pub operation: &'static str,
     pub queued: Time,
     pub start: Time,
     pub cost: Duration,
     pub basis: Basis,
     pub power_w: Option<f64>,
     pub ok: bool,
+    /// The size of the public key, ciphertext or signature made. Each part of a hybrid has the whole's.
+    pub output_bytes: usize,
 }
 
 /// Why a message was not delivered.
@@ -71,7 +89,9 @@ pub struct Work {
 pub enum Loss {
     /// A cryptographic check failed.
     Rejected,
-    /// The sender had no keys: its queue overflowed, or the run ended.
+    /// A copy of a message that has arrived, or one too old to tell.
+    Replayed,
+    /// The sender had no keys: its queue overflowed, it gave up on the handshake, or the run ended.
     NoKeys,
     /// The sender or a forwarder had no route.
     NoRoute,
@@ -96,6 +116,10 @@ pub enum Loss {
     Corrupted,
     /// It was on its way when the run ended.
     InFlight,
+    /// Its receiver does not run pqsim, and unprotected traffic is not allowed.
+    PlainPeer,
+    /// It never came out of a network that pqsim is embedded in, and does not see into.
+    Network,
 }
 
 /// Why an attempt at a handshake failed.

@@ -4,6 +4,7 @@ pub mod coap;
 pub mod cpu;
 pub mod crypto;
 pub mod device;
+pub mod embedded;
 pub mod endpoint;
 pub mod event;
 pub mod frag;

@@ -64,9 +64,12 @@ macro_rules! cell_from {
         })+
     };
 }
-cell_from!(u8, u16, u32, u64 => |count| Self::Count(count.into()));
+cell_from!(u8, u16, u32 => |count| Self::Count(count.into()));
+cell_from!(u64 => |count| Self::Count(count));
 cell_from!(usize => |count| Self::Count(count as u64));
-cell_from!(&str, String, &String, bool => |text| Self::Text(text.to_string()));
+cell_from!(&str, &String => |text| Self::Text(text.into()));
+cell_from!(String => |text| Self::Text(text));
+cell_from!(bool => |truth| Self::Text(truth.to_string()));
 
 impl<T: Into<Cell>> From<Option<T>> for Cell {
     fn from(value: Option<T>) -> Self {

@@ -6,17 +6,17 @@ pub mod simulate;
 mod summary;
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use pqsim_bridge::results::{Manifest, RunRow, runs_table, write_file};
-use sha2::{Digest, Sha256};
+use anyhow::{Result, anyhow, bail};
+use pqsim_bridge::files::{create_folder, write_file};
+use pqsim_bridge::results::{Labels, Manifest, RunRow, runs_table, slug};
 
 use crate::failure::Failure;
 use crate::ns3::Ns3;
-use crate::scenario::{Plan, Run, Selection};
+use crate::scenario::{Plan, Selection};
 use crate::table::{Format, FormatArg};
 use pool::Task;
 
@@ -35,20 +35,6 @@ pub struct Args {
     trace: bool,
     #[command(flatten)]
     format: FormatArg,
-}
-
-/// A user's name for something, made safe as a file name.
-fn slug(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let slug: String = words.collect::<Vec<_>>().join("-").chars().take(48).collect();
-    if slug.is_empty() { "unnamed".to_owned() } else { slug }
-}
-
-/// Names a run by everything that decides its results, so that other settings can never take its folder.
-fn run_name(run: &Run, scenario: &str, simulator: &str) -> String {
-    let identity = (env!("PQSIM_SOURCE_HASH"), simulator, scenario, &run.variant.case, &run.variant.point);
-    let hash = Sha256::digest(format!("{identity:?}"));
-    format!("{}-{}-{}", slug(&run.variant.case), run.repetition, hex::encode(&hash[..5]))
 }
 
 impl Args {
@@ -86,10 +72,7 @@ impl Args {
     fn make_runs(&self, plan: &Plan, out: &Path) -> Result<Vec<RunRow>> {
         let ns3 = Ns3::find()?;
         let (driver, simulator) = (ns3.driver()?, format!("ns-{}", ns3.version));
-        let create = |folder: &Path| {
-            fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
-        };
-        create(out)?;
+        create_folder(out)?;
         let lock = File::open(out)?;
         // Some cluster file systems have no locks, which is no reason to refuse.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -97,7 +80,7 @@ impl Args {
         }
         for (path, text) in &plan.inputs.files {
             let path = out.join(path);
-            create(path.parent().unwrap_or(out))?;
+            create_folder(path.parent().unwrap_or(out))?;
             write_file(&path, text)?;
         }
 
@@ -106,20 +89,17 @@ impl Args {
             |folder: &Path| Manifest::read(folder).ok().filter(|manifest| manifest.trace || !self.trace);
         for run in plan.runs() {
             let scenario = run.scenario_yaml()?;
-            let name = run_name(&run, &scenario, &simulator);
+            let labels =
+                Labels { case: run.variant.case.clone(), repetition: run.repetition.into(), seed: run.seed };
+            let point = run.variant.point.clone();
+            let name =
+                labels.run_name(&format!("{:?}", (env!("PQSIM_SOURCE_HASH"), &simulator, &scenario, &point)));
             let folder = out.join("runs").join(&name);
             if finished(&folder).is_none() {
-                tasks.push(Task { name: name.clone(), folder, scenario });
+                tasks.push(Task { name: name.clone(), labels: labels.clone(), folder, scenario });
             }
-            let (case, point) = (run.variant.case.clone(), run.variant.point.clone());
-            rows.push(RunRow {
-                run: name,
-                case,
-                repetition: run.repetition,
-                seed: run.seed,
-                point,
-                manifest: None,
-            });
+
+            rows.push(RunRow { run: name, labels, point, manifest: None });
         }
         if tasks.len() < rows.len() {
             eprintln!("{} of {} runs are in {} already", rows.len() - tasks.len(), rows.len(), out.display());

@@ -7,9 +7,10 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use pqsim_bridge::results::write_file;
+use pqsim_bridge::files::{create_folder, write_file};
+use pqsim_bridge::results::Labels;
 
 use super::simulate::{self, Options};
 
@@ -18,6 +19,7 @@ const STEPS_PER_RUN: u64 = 100;
 #[derive(Debug)]
 pub struct Task {
     pub name: String,
+    pub labels: Labels,
     pub folder: PathBuf,
     pub scenario: String,
 }
@@ -56,11 +58,11 @@ pub fn run_all(tasks: &[Task], jobs: usize, options: &Options) {
 
 /// `progress` gets each line that the run prints.
 fn run_one(task: &Task, options: &Options, mut progress: impl FnMut(&str)) -> Result<()> {
-    fs::create_dir_all(&task.folder).with_context(|| format!("cannot create {}", task.folder.display()))?;
+    create_folder(&task.folder)?;
     write_file(&task.folder.join(simulate::SCENARIO), &task.scenario)?;
     let log = task.folder.join("log.txt");
     let mut child = Command::new(std::env::current_exe()?)
-        .args(options.arguments(&task.folder))
+        .args(options.arguments(&task.folder, &task.labels))
         // These would change ns-3's results behind the scenario's back.
         .env_remove("NS_ATTRIBUTE_DEFAULT")
         .env_remove("NS_GLOBAL_VALUE")

@@ -8,20 +8,20 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use pqsim_bridge::MeshRun;
-use pqsim_bridge::results::{Manifest, write_run};
-use pqsim_core::mesh::Config;
+use pqsim_bridge::results::{Labels, Manifest, write_run};
+
 use pqsim_core::radio::Chip;
-use pqsim_core::time::milliseconds;
-use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::scenario::{self, Selection};
+use crate::scenario::Selection;
 
 pub const SCENARIO: &str = "scenario.yaml";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     folder: PathBuf,
+    case: String,
+    repetition: u64,
     #[command(flatten)]
     options: Options,
 }
@@ -37,12 +37,17 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn arguments(&self, folder: &Path) -> Vec<OsString> {
+    pub fn arguments(&self, folder: &Path, labels: &Labels) -> Vec<OsString> {
         let mut arguments: Vec<OsString> =
             vec!["simulate".into(), "--driver".into(), self.driver.clone().into()];
         arguments.extend(["--simulator".into(), self.simulator.clone().into()]);
         arguments.extend(self.trace.then(|| "--trace".into()));
-        arguments.extend(["--".into(), folder.into()]);
+        arguments.extend([
+            "--".into(),
+            folder.into(),
+            labels.case.clone().into(),
+            labels.repetition.to_string().into(),
+        ]);
         arguments
     }
 }
@@ -62,7 +67,8 @@ impl Args {
         let plan = Selection::file(SCENARIO.into()).plan()?;
         let resolved = &plan.variants[0].resolved;
         let config = resolved.config(resolved.scenario.seed);
-        let sources = sources(&config, resolved.scenario.network.radio.chip);
+        let labels = Labels { case: self.case, repetition: self.repetition, seed: config.seed };
+        let devices = [config.node_device.clone(), config.root_device.clone()];
 
         let started = Instant::now();
         pqsim_core::crypto::on_progress(|label, done, total| {
@@ -73,11 +79,12 @@ impl Args {
         });
         drive(&driver, &mut run)?;
         let results = run.finish(trace);
-        write_run(
-            Path::new(""),
-            results,
-            Manifest::new(simulator, trace, started.elapsed().as_secs_f64(), sources),
-        )?;
+        let mut manifest = Manifest::new(simulator, labels, trace, started.elapsed().as_secs_f64());
+        manifest.sources.insert("build".into(), env!("PQSIM_SOURCE_HASH").into());
+        manifest
+            .sources
+            .insert("radio".into(), resolved.scenario.network.radio.chip.map(Chip::source).into());
+        write_run(Path::new(""), results, &[&devices[0], &devices[1]], manifest)?;
         Ok(())
     }
 }
@@ -94,26 +101,4 @@ fn drive(driver: &Path, run: &mut MeshRun) -> Result<()> {
     };
     ensure!(finished, "the simulation stopped before its end");
     Ok(())
-}
-
-/// Where each cost that the run may charge came from.
-fn sources(config: &Config, chip: Option<Chip>) -> Value {
-    let mut costs = Vec::new();
-    for (device, scheme) in scenario::uses(config) {
-        for &operation in scheme.kind.operations() {
-            let entry = device.cost(scheme, operation).map(|cost| {
-                json!({
-                    "device": device.name(),
-                    "algorithm": scheme.name,
-                    "operation": operation.to_string(),
-                    "time_ms": milliseconds(cost.time),
-                    "power_w": cost.power_w,
-                    "basis": cost.basis.to_string(),
-                    "source": cost.source,
-                })
-            });
-            costs.extend(entry.filter(|entry| !costs.contains(entry)));
-        }
-    }
-    json!({ "build": env!("PQSIM_SOURCE_HASH"), "radio": chip.map(Chip::source), "costs": costs })
 }

@@ -25,9 +25,9 @@ pub fn table(swept_keys: &[String], runs: &[RunRow]) -> Table {
     columns.extend(["runs", "runs_failed"].into_iter().chain(TEXT_COLUMNS).map(String::from));
     columns.extend(numeric.iter().flat_map(|column| [column.clone(), format!("{column}_ci95")]));
     let mut table = Table::new(columns);
-    for group in runs.chunk_by(|_, next| next.repetition > 0) {
+    for group in runs.chunk_by(|_, next| next.labels.repetition > 0) {
         let finished: Vec<_> = group.iter().filter_map(|run| run.manifest.as_ref()).collect();
-        let mut row = row![&group[0].case];
+        let mut row = row![&group[0].labels.case];
         row.extend(group[0].point.iter().cloned());
         row.extend(row![group.len(), group.len() - finished.len()]);
         // "estimated" sorts before "measured", so it wins if any run was.

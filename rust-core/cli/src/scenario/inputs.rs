@@ -1,30 +1,17 @@
 //! The files and profiles that a scenario names, each read once however many runs use it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use pqsim_bridge::files::{MAX_CSV_BYTES, read_text};
 use pqsim_core::device::{ImportOptions, Profile};
 use pqsim_core::mesh::layout::Position;
 use sha2::{Digest, Sha256};
 
 use super::positions;
 use super::schema::{Device, Measurements};
-
-const MAX_CSV_BYTES: u64 = 256 << 20;
-
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let file = File::open(path).context("cannot open the file")?;
-    let too_large = || format!("the file is larger than the limit of {} MiB", limit >> 20);
-    ensure!(file.metadata()?.len() <= limit, too_large());
-    // A pipe has no length to check beforehand.
-    let text = std::io::read_to_string(file.take(limit + 1)).context("cannot read the file as UTF-8 text")?;
-    ensure!(text.len() as u64 <= limit, too_large());
-    Ok(text)
-}
 
 #[derive(Debug)]
 pub struct Inputs {

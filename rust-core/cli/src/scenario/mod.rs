@@ -5,7 +5,7 @@ mod decode;
 mod inputs;
 mod plan;
 mod positions;
-mod quantity;
+pub mod quantity;
 mod resolve;
 mod schema;
 mod tree;
@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use plan::{Plan, Run};
-pub use resolve::uses;
+pub use decode::decode;
+pub use plan::Plan;
 
 use crate::failure::Failure;
 
@@ -52,7 +52,7 @@ impl Selection {
         let text = if is_name {
             builtin::find(&name).context("there is no such file")?.text.to_owned()
         } else {
-            inputs::read_text(path, yaml::MAX_BYTES)?
+            pqsim_bridge::files::read_text(path, yaml::MAX_BYTES)?
         };
         let folder = path.parent().unwrap_or(Path::new(""));
         Plan::new(yaml::parse_scenario(&text)?, &name, folder, &self.settings, &self.cases)

@@ -121,10 +121,12 @@ impl Resolved {
             root_device,
             kem,
             signer,
+            credentials: security.credentials,
+            handshake_timeout: span("security.handshake_timeout", timeout, 1e-3)?,
             modelled: scenario.engine.crypto == Crypto::Modelled,
             endpoint: endpoint::Settings {
                 protocol: security.protocol,
-                credentials: security.credentials,
+
                 certificate_every: within(
                     "security.certificate_every",
                     security.certificate_every,
@@ -132,7 +134,8 @@ impl Resolved {
                     u32::MAX,
                 )?
                 .into(),
-                handshake_timeout: span("security.handshake_timeout", timeout, 1e-3)?,
+                handshake_attempts: None,
+                rekey: None,
                 queue_limit: within("network.limits.message_queue", limits.message_queue, 1, 100_000)?
                     as usize,
                 backlog_limit: within("network.limits.cpu_queue", limits.cpu_queue, 1, 100_000)? as usize,
@@ -179,7 +182,7 @@ impl Resolved {
 }
 
 /// Each device with each scheme that it runs.
-pub fn uses(config: &mesh::Config) -> impl Iterator<Item = (&Profile, &'static Scheme)> {
+fn uses(config: &mesh::Config) -> impl Iterator<Item = (&Profile, &'static Scheme)> {
     let (kems, signers) = match config.endpoint.protocol {
         Protocol::None => (&[][..], &[][..]),
         Protocol::Signed => (&[][..], config.signer.parts()),

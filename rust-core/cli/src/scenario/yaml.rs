@@ -2,6 +2,8 @@
 
 use anyhow::{Result, anyhow, bail};
 use serde_json::{Map, Value};
+use serde_saphyr::Error;
+use serde_saphyr::budget::BudgetBreach;
 
 pub const MAX_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 32;
@@ -15,8 +17,12 @@ pub fn parse(text: &str) -> Result<Value> {
         strict_booleans: true,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(text, options)
-        .map_err(|error| anyhow!("{}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error {
+        Error::Budget { breach: BudgetBreach::Depth { .. }, location } => {
+            anyhow!("line {}: nested deeper than the limit of {MAX_DEPTH} levels", location.line())
+        }
+        error => anyhow!("{}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
+    })
 }
 
 pub fn parse_scenario(text: &str) -> Result<Map<String, Value>> {

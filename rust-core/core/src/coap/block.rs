@@ -21,7 +21,7 @@ impl BlockSize {
         Self::all().find(|size| size.bytes() == bytes)
     }
 
-    pub fn bytes(self) -> usize {
+    pub const fn bytes(self) -> usize {
         16 << self.exponent
     }
 }

@@ -1,57 +1,16 @@
 //! Everything that a node has going with one peer.
 
-use std::collections::VecDeque;
-
 use coap_lite::{MessageClass, MessageType, Packet};
 
 use super::initiator::Initiator;
 use super::receiver::Receiver;
 use super::responder::Responder;
 use super::sender::Sender;
+use super::sessions::Sessions;
 use super::{Node, Peer, Protocol};
 use crate::event::{Loss, MessageId, Purpose};
-use crate::security::oscore;
+
 use crate::time::{Time, earliest};
-
-/// Both ends may start a handshake at once, and messages under the last keys may still be on their way.
-const KEPT_SESSIONS: usize = 4;
-
-struct Session {
-    context: oscore::Context,
-    /// From when the peer is known to have the keys too.
-    confirmed: Option<Time>,
-}
-
-/// The keys agreed with a peer, the latest first.
-#[derive(Default)]
-pub(super) struct Sessions(VecDeque<Session>);
-
-impl Sessions {
-    pub fn add(&mut self, context: oscore::Context, confirmed: Option<Time>) {
-        if confirmed.is_none() {
-            // Left over from a failed attempt.
-            self.0.retain(|session| session.confirmed.is_some());
-        }
-        self.0.push_front(Session { context, confirmed });
-        self.0.truncate(KEPT_SESSIONS);
-    }
-
-    pub fn confirm(&mut self, now: Time) {
-        self.0.iter_mut().for_each(|session| _ = session.confirmed.get_or_insert(now));
-    }
-
-    pub fn for_sending(&mut self) -> Option<&mut oscore::Context> {
-        self.0.iter_mut().find(|session| session.confirmed.is_some()).map(|session| &mut session.context)
-    }
-
-    pub fn for_receiving(&mut self, packet: &Packet) -> Option<&mut oscore::Context> {
-        self.0.iter_mut().map(|session| &mut session.context).find(|context| context.matches(packet))
-    }
-
-    fn can_send(&self) -> bool {
-        self.0.iter().any(|session| session.confirmed.is_some())
-    }
-}
 
 pub(super) struct Channel {
     pub peer: Peer,
@@ -75,7 +34,8 @@ impl Channel {
     }
 
     pub fn connect(&mut self, now: Time, node: &Node) {
-        if self.lacks_keys(node) {
+        let worn = node.settings.rekey.is_some_and(|limits| self.sessions.are_worn(now, limits));
+        if worn || self.lacks_keys(node) {
             self.initiator.want_keys(now);
         }
     }
@@ -105,6 +65,10 @@ impl Channel {
         self.initiator.advance(now, node, &self.peer);
         self.responder.advance(now, node, &self.peer, &mut self.sessions);
         self.receiver.advance(now, node);
+        if self.initiator.is_idle() && self.lacks_keys(node) {
+            // The initiator has given up.
+            self.sender.drop_waiting(node, Loss::NoKeys);
+        }
         let ready = self.obstacle(node).is_none();
         self.sender.advance(now, node, &self.peer, &mut self.sessions, ready);
     }
@@ -125,7 +89,7 @@ impl Channel {
     }
 
     fn lacks_keys(&self, node: &Node) -> bool {
-        node.settings.protocol == Protocol::Edhoc && !self.sessions.can_send()
+        self.peer.protocol(&node.settings) == Protocol::Edhoc && !self.sessions.can_send()
     }
 
     fn obstacle(&self, node: &Node) -> Option<Loss> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use coap_lite::option_value::OptionValueU16;
 use coap_lite::{CoapOption, MessageType, Packet};
 
-use super::channel::Sessions;
+use super::sessions::Sessions;
 use super::{Node, Peer, next_connection_id, parties};
 use crate::coap::{self, Client, ClientError, Response};
 use crate::event::{Event, HandshakeFailure, Purpose};
@@ -51,9 +51,13 @@ pub(super) struct Initiator {
 
 impl Initiator {
     pub fn want_keys(&mut self, now: Time) {
-        if matches!(self.state, State::Idle) {
+        if self.is_idle() {
             self.state = State::Waiting(now);
         }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        matches!(self.state, State::Idle)
     }
 
     pub fn poll_timeout(&self, peer: &Peer) -> Option<Time> {
@@ -118,11 +122,10 @@ impl Initiator {
 
     fn attempt(&mut self, now: Time, node: &mut Node, peer: &Peer) -> State {
         node.events.push(Event::HandshakeAttempt { peer: peer.id });
-        self.deadline = now + node.settings.handshake_timeout;
+        self.deadline = now + peer.path.handshake_timeout;
         let mut job = node.cpu.job(now, purpose(node, peer));
         let id = next_connection_id(&mut node.connections);
-        let (initiator, message_1) =
-            edhoc::Initiator::start(&mut job, parties(&node.identity, peer, &node.settings), id);
+        let (initiator, message_1) = edhoc::Initiator::start(&mut job, parties(&node.identity, peer), id);
         let body = [vec![NEW_SESSION], message_1].concat();
         State::Computing { done: job.done(), outcome: Ok((body, Expecting::Message2(initiator))) }
     }
@@ -140,13 +143,9 @@ impl Initiator {
         match expecting {
             Expecting::Message2(initiator) => {
                 let mut job = node.cpu.job(now, purpose(node, peer));
-                let agreed = initiator.handle_message_2(
-                    &mut job,
-                    parties(&node.identity, peer, &node.settings),
-                    &message,
-                );
+                let agreed = initiator.handle_message_2(&mut job, parties(&node.identity, peer), &message);
                 let outcome = agreed.map(|agreed| {
-                    sessions.add(agreed.context, None);
+                    sessions.add_unconfirmed(agreed.context);
                     (
                         [agreed.responder_id.encode(), agreed.message_3].concat(),
                         Expecting::Message4(agreed.confirmation),
@@ -171,6 +170,10 @@ impl Initiator {
         let back_off =
             FIRST_BACK_OFF.saturating_mul(2_u32.saturating_pow(self.failures)).min(LONGEST_BACK_OFF);
         self.failures += 1;
+        if Some(self.failures) == node.settings.handshake_attempts {
+            self.failures = 0;
+            return State::Idle;
+        }
         State::Waiting(now + jitter(back_off, 0.5, 1.5, &mut node.timers))
     }
 }

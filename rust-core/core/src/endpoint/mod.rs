@@ -8,6 +8,7 @@ mod pair;
 mod receiver;
 mod responder;
 mod sender;
+mod sessions;
 mod settings;
 mod tamper;
 #[cfg(test)]
@@ -17,13 +18,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use pair::Pair;
-pub use settings::{Pacing, Path, Protocol, Settings, default_handshake_timeout};
+pub use settings::{Pacing, Path, Protocol, Rekey, Settings, default_handshake_timeout};
 pub use tamper::Tamper;
 
 use crate::coap::Messenger;
 use crate::cpu::Cpu;
-use crate::device::Profile;
-use crate::event::{Event, Loss, MessageId, NodeId, Purpose};
+
+use crate::event::{BROADCAST, Event, Loss, MessageId, NodeId, Purpose};
 use crate::random::{self, Stream};
 use crate::security::credentials::{Contact, Identity};
 use crate::security::edhoc::{ConnectionId, Parties};
@@ -59,8 +60,8 @@ fn next_connection_id(connections: &mut u32) -> ConnectionId {
     ConnectionId::nth(*connections - 1)
 }
 
-fn parties<'a>(own: &'a Identity, peer: &'a Peer, settings: &Settings) -> Parties<'a> {
-    Parties { own, peer: &peer.contact, credentials: settings.credentials }
+fn parties<'a>(own: &'a Identity, peer: &'a Peer) -> Parties<'a> {
+    Parties { own, peer: &peer.contact }
 }
 
 /// The other end of a channel.
@@ -68,6 +69,16 @@ struct Peer {
     id: NodeId,
     contact: Rc<Contact>,
     path: Path,
+}
+
+impl Peer {
+    /// What protects the messages sent to it.
+    fn protocol(&self, settings: &Settings) -> Protocol {
+        match settings.protocol {
+            Protocol::Edhoc if self.id == BROADCAST => Protocol::Signed,
+            protocol => protocol,
+        }
+    }
 }
 
 pub struct Endpoint {
@@ -78,12 +89,12 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(seed: u64, id: NodeId, settings: Settings, identity: Identity, device: Rc<Profile>) -> Self {
+    pub fn new(seed: u64, id: NodeId, settings: Settings, identity: Identity, cpu: Cpu) -> Self {
         let node = Node {
             id,
             settings,
             identity,
-            cpu: Cpu::new(seed, id, device),
+            cpu,
             messenger: Messenger::new(random::stream(seed, id, "coap")),
             timers: random::stream(seed, id, "timers"),
             faults: random::stream(seed, id, "tamper handshakes"),
@@ -93,7 +104,17 @@ impl Endpoint {
         Self { node, channels: BTreeMap::new(), timeouts: BTreeSet::new() }
     }
 
+    pub fn contact(&self) -> &Rc<Contact> {
+        &self.node.identity.contact
+    }
+
+    pub fn cpu(&mut self) -> &mut Cpu {
+        &mut self.node.cpu
+    }
+
     /// Makes a peer known. Every other method ignores a peer that is not.
+    ///
+    /// Messages to [`BROADCAST`] are signed, since no one key could serve all receivers.
     pub fn add_peer(&mut self, id: NodeId, contact: Rc<Contact>, path: Path) {
         self.channels.entry(id).or_insert_with(|| Channel::new(Peer { id, contact, path }));
     }

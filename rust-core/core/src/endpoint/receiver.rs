@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use coap_lite::Packet;
+use coap_lite::{CoapOption, Packet};
 
-use super::channel::Sessions;
+use super::sessions::Sessions;
 use super::{Node, Peer, Protocol, tamper};
 use crate::coap::Reassembler;
 use crate::event::{Event, Loss, MessageId, Purpose};
+use crate::security::oscore::OscoreError;
 use crate::security::signed::{self, SignedError, Verifier};
 use crate::time::Time;
 
@@ -30,29 +31,38 @@ impl Receiver {
         packet: Packet,
     ) {
         let Some(mut packet) = self.reassembler.add(packet) else { return };
+        node.events.push(Event::Checking { message });
+        let protocol = match node.settings.protocol {
+            // What a node with keys has not encrypted is a broadcast, and must be signed.
+            Protocol::Edhoc if packet.get_option(CoapOption::Oscore).is_none() => Protocol::Signed,
+            protocol => protocol,
+        };
         let mut job = node.cpu.job(now, Purpose::Message(message));
         let mut tamper = |bytes: &mut [u8], targets: fn(&[u8]) -> _| {
             if node.settings.tamper.message(message, bytes, targets) {
                 node.events.push(Event::Tampered { message });
             }
         };
-        let verdict = match node.settings.protocol {
+        let verdict = match protocol {
             Protocol::None => Ok(packet.payload),
             Protocol::Edhoc => sessions.for_receiving(&packet).ok_or(Loss::NoKeys).and_then(|context| {
                 tamper(&mut packet.payload, tamper::everything);
                 let inner = context.unprotect(&packet);
                 job.charge_aes("decrypt", packet.payload.len(), inner.is_ok());
-                // The accounts ignore the rejection of a copy of a message that was delivered.
-                inner.map(|inner| inner.payload).map_err(|_| Loss::Rejected)
+
+                inner.map(|inner| inner.payload).map_err(|error| match error {
+                    OscoreError::Replayed => Loss::Replayed,
+                    OscoreError::Invalid => Loss::Rejected,
+                })
             }),
             Protocol::Signed if job.backlog() >= node.settings.backlog_limit => Err(Loss::ReceiverBacklog),
             Protocol::Signed => {
                 tamper(&mut packet.payload, signed::signed_bytes);
-                let verified =
-                    self.verifier.verify(&mut job, &peer.contact, node.settings.credentials, &packet.payload);
+                let verified = self.verifier.verify(&mut job, &peer.contact, &packet.payload);
                 verified.map_err(|error| match error {
                     SignedError::UnknownCertificate => Loss::UnknownCertificate,
-                    SignedError::Replayed | SignedError::Invalid => Loss::Rejected,
+                    SignedError::Replayed => Loss::Replayed,
+                    SignedError::Invalid => Loss::Rejected,
                 })
             }
         };

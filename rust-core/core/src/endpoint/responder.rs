@@ -3,8 +3,8 @@
 use coap_lite::option_value::OptionValueU16;
 use coap_lite::{CoapOption, MessageClass, Packet, ResponseType};
 
-use super::channel::Sessions;
 use super::initiator::NEW_SESSION;
+use super::sessions::Sessions;
 use super::{Node, Peer, next_connection_id, parties};
 use crate::coap::Server;
 use crate::event::{HandshakeFailure, Purpose};
@@ -27,7 +27,7 @@ impl Responder {
         let purpose = purpose(node, peer);
         self.server.handle_request(now, request, peer.path.block_size, &mut node.messenger, |mut body| {
             node.settings.tamper.handshake(&mut body, &mut node.faults);
-            let parties = parties(&node.identity, peer, &node.settings);
+            let parties = parties(&node.identity, peer);
             let mut job = node.cpu.job(now, purpose);
             let reply = match (body.strip_prefix(&[NEW_SESSION]), self.awaiting_message_3.take()) {
                 (Some(message_1), _) => {
@@ -64,7 +64,7 @@ impl Responder {
 
     pub fn advance(&mut self, now: Time, node: &mut Node, peer: &Peer, sessions: &mut Sessions) {
         if let Some((_, context)) = self.agreed.take_if(|(ready, _)| *ready <= now) {
-            sessions.add(context, Some(now));
+            sessions.add_as_responder(now, context);
         }
         self.server.handle_timeout(now, peer.path.block_size, &mut node.messenger);
         node.flush(peer.id, purpose(node, peer));

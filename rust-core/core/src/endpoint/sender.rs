@@ -2,18 +2,15 @@
 
 use std::collections::VecDeque;
 
-use coap_lite::{CoapOption, MessageType, Packet};
+use coap_lite::{MessageType, Packet};
 
-use super::channel::Sessions;
+use super::sessions::Sessions;
 use super::{Node, Peer, Protocol};
 use crate::coap;
 use crate::event::{Event, Loss, MessageId, Purpose};
 use crate::security::credentials::Credentials;
 use crate::security::signed;
 use crate::time::{Time, earliest, jitter};
-
-/// RFC 7967's value for "no response of any class".
-const NO_RESPONSE: u8 = 26;
 
 #[derive(Default)]
 pub(super) struct Sender {
@@ -34,6 +31,10 @@ impl Sender {
         }
     }
 
+    pub fn drop_waiting(&mut self, node: &mut Node, cause: Loss) {
+        node.events.extend(self.waiting.drain(..).map(|(message, _)| Event::Drop { message, cause }));
+    }
+
     pub fn poll_timeout(&self, peer: &Peer) -> Option<Time> {
         let segment = (peer.path.routed && !self.segments.is_empty()).then_some(self.next_send);
         let protected = self.protecting.as_ref().filter(|_| self.segments.is_empty()).map(|(done, ..)| *done);
@@ -48,7 +49,7 @@ impl Sender {
                 && self.protecting.is_none()
                 && let Some((message, payload)) = self.waiting.pop_front()
             {
-                self.protecting = Some(self.protect(now, node, sessions, message, payload));
+                self.protecting = Some(self.protect(now, node, peer, sessions, message, payload));
             } else if self.segments.is_empty()
                 && let Some((_, message, packet)) = self.protecting.take_if(|(done, ..)| *done <= now)
             {
@@ -67,6 +68,7 @@ impl Sender {
                     datagram,
                     purpose: Purpose::Message(message),
                 });
+                node.events.extend(self.segments.is_empty().then_some(Event::Sent { message }));
             } else {
                 return;
             }
@@ -77,15 +79,17 @@ impl Sender {
         &mut self,
         now: Time,
         node: &mut Node,
+        peer: &Peer,
         sessions: &mut Sessions,
         message: MessageId,
         payload: Vec<u8>,
     ) -> (Time, MessageId, Packet) {
         let mut job = node.cpu.job(now, Purpose::Message(message));
+        // It is never answered. RFC 7967's option says so in three more bytes, but tshark 4.0 calls that malformed.
         let mut request = coap::post(MessageType::NonConfirmable, &["r"]);
-        request.add_option(CoapOption::NoResponse, vec![NO_RESPONSE]);
+
         request.payload = payload;
-        match node.settings.protocol {
+        match peer.protocol(&node.settings) {
             Protocol::None => {}
             Protocol::Edhoc => {
                 job.charge_aes("encrypt", request.payload.len(), true);
@@ -93,7 +97,8 @@ impl Sender {
             }
             Protocol::Signed => {
                 let due = self.signed.is_multiple_of(node.settings.certificate_every);
-                let credentials = if due { node.settings.credentials } else { Credentials::ByReference };
+                let credentials =
+                    if due { node.identity.contact.credentials } else { Credentials::ByReference };
                 request.payload =
                     signed::sign(&mut job, &node.identity, credentials, self.signed, &request.payload);
                 self.signed += 1;

@@ -11,7 +11,6 @@ use crate::crypto::Operation::{Decaps, Encaps, Keygen, Sign, Verify};
 use crate::crypto::{Kem, Signer};
 use crate::device::Profile;
 use crate::frag::lowpan::{Hop, Lowpan};
-use crate::security::credentials::Credentials;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -24,16 +23,38 @@ pub enum Protocol {
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub protocol: Protocol,
-    pub credentials: Credentials,
+
     /// Signed messages carry the certificate on every so many, when it goes by value.
     pub certificate_every: u64,
-    /// How long one attempt may take.
-    pub handshake_timeout: Duration,
+    /// After this many failed attempts in a row the waiting messages are dropped. `None` never gives up.
+    pub handshake_attempts: Option<u32>,
+    pub rekey: Option<Rekey>,
     /// How many messages may wait for keys, a route or their turn, per peer.
     pub queue_limit: usize,
     /// A signed message is dropped when this many operations are queued on the receiver's CPU.
     pub backlog_limit: usize,
     pub tamper: Tamper,
+}
+
+/// Keys are replaced when a message finds them past either limit. The old ones serve until then.
+#[derive(Debug, Clone, Copy)]
+pub struct Rekey {
+    pub age: Duration,
+    pub messages: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            protocol: Protocol::Edhoc,
+            certificate_every: 1,
+            handshake_attempts: None,
+            rekey: None,
+            queue_limit: 8,
+            backlog_limit: 64,
+            tamper: Tamper::default(),
+        }
+    }
 }
 
 /// The way to one peer.
@@ -45,6 +66,21 @@ pub struct Path {
     /// A protected message up to this size goes in one datagram, and a larger one in blocks.
     pub whole_limit: usize,
     pub pacing: Option<Pacing>,
+    /// How long one attempt at a handshake may take.
+    pub handshake_timeout: Duration,
+}
+
+impl Path {
+    /// A routed path that needs no pacing, and on which a handshake may take any time.
+    pub const fn direct(block_size: BlockSize) -> Self {
+        Self {
+            routed: true,
+            block_size,
+            whole_limit: block_size.bytes(),
+            pacing: None,
+            handshake_timeout: Duration::MAX,
+        }
+    }
 }
 
 /// Back-to-back datagrams collide with each other along a path, so each is given time to get clear.

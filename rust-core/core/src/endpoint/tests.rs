@@ -7,29 +7,22 @@ use rand::RngExt;
 use super::*;
 use crate::coap::{BlockSize, MAX_OVERHEAD};
 use crate::crypto::{Kem, Signer};
+use crate::device::Profile;
 use crate::event::HandshakeFailure;
 use crate::security::credentials::Credentials;
 use crate::testing::seeded;
 
 const DELAY: Duration = Duration::from_millis(10);
 const HOUR: Time = Time(Duration::from_secs(3600));
-const PATH: Path = Path { routed: true, block_size: BlockSize::DEFAULT, whole_limit: 512, pacing: None };
+const PATH: Path = Path::direct(BlockSize::DEFAULT);
 
 fn settings(protocol: Protocol) -> Settings {
-    Settings {
-        protocol,
-        credentials: Credentials::ByValue,
-        certificate_every: 1,
-        handshake_timeout: Duration::from_secs(600),
-        queue_limit: 64,
-        backlog_limit: 1000,
-        tamper: Tamper::default(),
-    }
+    Settings { protocol, queue_limit: 64, backlog_limit: 1000, ..Settings::default() }
 }
 
 fn pair(seed: u64, settings: &Settings, device: &str) -> Pair {
     let (kem, signer) = (Kem::from_name("ML-KEM-512").unwrap(), Signer::from_name("ML-DSA-44").unwrap());
-    Pair::new(seed, settings, (&kem, &signer), Profile::builtin(device).unwrap(), PATH)
+    Pair::new(seed, settings, (&kem, &signer, Credentials::ByValue), Profile::builtin(device).unwrap(), PATH)
 }
 
 fn send(pair: &mut Pair, count: usize, bytes: usize) {
@@ -92,7 +85,13 @@ fn a_slow_responder_acknowledges_first_and_answers_separately() {
     let (kem, signer) =
         (Kem::from_name("X25519").unwrap(), Signer::from_name("SPHINCS+-SHA2-128f-simple").unwrap());
     let device = Profile::builtin("cortex-m4").unwrap();
-    let mut pair = Pair::new(1, &settings(Protocol::Edhoc), (&kem, &signer.modelled()), device, PATH);
+    let mut pair = Pair::new(
+        1,
+        &settings(Protocol::Edhoc),
+        (&kem, &signer.modelled(), Credentials::ByValue),
+        device,
+        PATH,
+    );
     pair.ends[1].connect(Time::ZERO, 0);
     pair.run(HOUR, || vec![DELAY]);
 
@@ -122,11 +121,40 @@ fn a_failed_handshake_is_retried_ever_more_slowly_until_the_link_returns() {
 
 #[test]
 fn an_attempt_ends_at_its_timeout() {
-    let hurried = Settings { handshake_timeout: Duration::from_secs(1), ..settings(Protocol::Edhoc) };
-    let mut pair = pair(1, &hurried, "esp32-p4");
+    let mut pair = pair(1, &settings(Protocol::Edhoc), "esp32-p4");
+    pair.ends[1].set_path(Time::ZERO, 0, Path { handshake_timeout: Duration::from_secs(1), ..PATH });
     pair.ends[1].connect(Time::ZERO, 0);
     pair.run(Time(Duration::from_secs(3)), || vec![DELAY]);
     assert_eq!(failures(&pair), [HandshakeFailure::Timeout]);
+}
+
+#[test]
+fn an_endpoint_that_may_give_up_drops_what_waits_and_falls_silent() {
+    let mut pair = pair(1, &Settings { handshake_attempts: Some(2), ..settings(Protocol::Edhoc) }, "ideal");
+    send(&mut pair, 2, 64);
+    pair.run(HOUR, Vec::new);
+    assert_eq!((failures(&pair).len(), dropped(&pair, Loss::NoKeys)), (2, vec![0, 1]));
+    assert_eq!(pair.ends[1].poll_timeout(), None);
+}
+
+#[test]
+fn worn_keys_are_replaced_by_one_side_and_no_message_waits_for_that() {
+    let minutes = |n: u64| Duration::from_secs(60 * n);
+    for rekey in [Rekey { age: minutes(10), messages: u64::MAX }, Rekey { age: minutes(600), messages: 11 }] {
+        let mut pair = pair(1, &Settings { rekey: Some(rekey), ..settings(Protocol::Edhoc) }, "esp32-p4");
+        for minute in 0..30 {
+            pair.now = Time(minutes(minute));
+            pair.ends[1].send(pair.now, 0, MessageId(0), vec![]);
+            if minute > 0 {
+                pair.ends[0].send(pair.now, 1, MessageId(1), vec![]);
+            }
+            pair.run(Time(minutes(minute + 1)), || vec![DELAY]);
+        }
+        assert_eq!(completions(&pair).len(), 3);
+        let prompt = |at: Time| at.0.as_millis() % 60_000 == DELAY.as_millis();
+        let deliveries = pick(&pair, |at, event| matches!(event, Event::Deliver { .. }).then(|| prompt(at)));
+        assert_eq!(deliveries[1..], [true; 58]);
+    }
 }
 
 #[test]
@@ -181,8 +209,13 @@ fn a_lost_certificate_leaves_messages_unverifiable_until_the_next() {
 #[test]
 fn the_largest_message_fits_aes_ccm() {
     let (kem, signer) = (Kem::from_name("X25519").unwrap(), Signer::from_name("Ed25519").unwrap());
-    let mut pair =
-        Pair::new(1, &settings(Protocol::Edhoc), (&kem, &signer), Profile::builtin("ideal").unwrap(), PATH);
+    let mut pair = Pair::new(
+        1,
+        &settings(Protocol::Edhoc),
+        (&kem, &signer, Credentials::ByValue),
+        Profile::builtin("ideal").unwrap(),
+        PATH,
+    );
     send(&mut pair, 1, MAX_PAYLOAD);
     pair.run(HOUR, || vec![DELAY]);
     assert_eq!(delivered(&pair), [(0, vec![0; MAX_PAYLOAD])]);

@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Frame;
+
 /// The largest UDP payload that needs no IPv6 fragmentation.
 pub const MAX_PAYLOAD: usize = 1280 - 40 - 8;
 
 /// Preamble, delimiter and length.
 pub const PHY_HEADER: usize = 6;
 pub const ACK_PSDU: usize = 5;
+/// Link security's header, by key identifier mode.
+pub const AUXILIARY_SECURITY_HEADERS: [usize; 4] = [5, 6, 10, 14];
 const MAX_PSDU: usize = 127;
 /// ns-3 always leaves room for a second PAN identifier.
 const NS3_MTU: usize = 114;
@@ -54,23 +58,6 @@ impl Hop {
 
     pub fn path(hops: u32) -> impl Iterator<Item = Self> {
         (1..=hops).map(move |hop| Self { first: hop == 1, last: hop == hops })
-    }
-}
-
-/// The bytes of one data frame, by layer.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Frame {
-    pub payload: usize,
-    /// The network and transport headers, as compressed.
-    pub headers: usize,
-    pub fragment_header: usize,
-    /// The MAC header, link security and checksum.
-    pub mac: usize,
-}
-
-impl Frame {
-    pub fn psdu(&self) -> usize {
-        self.payload + self.headers + self.fragment_header + self.mac
     }
 }
 

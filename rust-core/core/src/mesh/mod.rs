@@ -10,16 +10,17 @@ use std::time::Duration;
 use rand::{Rng, RngExt};
 
 use crate::coap::BlockSize;
+use crate::cpu::Cpu;
 use crate::crypto::{Kem, Signer};
 use crate::device::Profile;
 use crate::endpoint::{Endpoint, Pacing, Path, Protocol, Settings};
 use crate::event::{Event, Loss, NodeId};
 use crate::frag::lowpan::{self, Lowpan};
-use crate::metrics::{DatagramId, NodeRecord, RadioRecord, RadioState, Recorder, Results};
+use crate::metrics::{DatagramId, NodeRecord, RadioRecord, RadioState, Recorder, Results, Scope};
 use crate::radio::RadioPower;
 use crate::random::{self, Stream};
 use crate::rpl;
-use crate::security::credentials::Provisioner;
+use crate::security::credentials::{Credentials, Provisioner};
 use crate::time::{Time, earliest};
 
 pub const ROOT: NodeId = 0;
@@ -34,6 +35,8 @@ pub struct Config {
     pub root_device: Rc<Profile>,
     pub kem: Kem,
     pub signer: Signer,
+    pub credentials: Credentials,
+    pub handshake_timeout: Duration,
     pub modelled: bool,
     pub endpoint: Settings,
     pub block_size: BlockSize,
@@ -100,7 +103,12 @@ impl Mesh {
             (config.kem.clone(), config.signer.clone())
         };
         let mut provisioner = Provisioner::new(seed);
-        let mut recorder = Recorder::new(protocol, config.modelled, Loss::FalseAck);
+        let mut recorder = Recorder::new(Scope {
+            computes: protocol != Protocol::None,
+            shakes_hands: protocol == Protocol::Edhoc,
+            modelled: config.modelled,
+            unexplained: Loss::FalseAck,
+        });
         let (mut nodes, mut contacts) = (Vec::new(), Vec::new());
         for (id, &position) in (0..).zip(&network.positions) {
             let is_root = id == ROOT;
@@ -111,6 +119,7 @@ impl Mesh {
                 device: device.name().into(),
                 position: Some(position),
                 radio,
+                air: Some(Default::default()),
                 ..NodeRecord::default()
             };
             recorder.add_node(id, record);
@@ -120,9 +129,15 @@ impl Mesh {
             if protocol == Protocol::Edhoc && !is_root {
                 recorder.want_handshake(start, id, ROOT);
             }
-            let identity = provisioner.issue(id, &kem, &signer);
+            let identity = provisioner.issue(id, &kem, &signer, config.credentials);
             contacts.push(Rc::clone(&identity.contact));
-            let endpoint = Endpoint::new(seed, id, config.endpoint.clone(), identity, Rc::clone(device));
+            let endpoint = Endpoint::new(
+                seed,
+                id,
+                config.endpoint.clone(),
+                identity,
+                Cpu::new(seed, id, Rc::clone(device)),
+            );
             nodes.push(Node {
                 endpoint,
                 routed: is_root,
@@ -190,7 +205,7 @@ impl Mesh {
             self.node(id).next_reading = Some(due + interval);
             let mut reading = vec![0; payload_bytes];
             self.node(id).readings.fill_bytes(&mut reading);
-            let message = self.recorder.message_generated(now, id, ROOT, &reading);
+            let message = self.recorder.message_generated(now, id, &[ROOT], &reading);
             self.update_path(now, id);
             self.node(id).endpoint.send(now, ROOT, message, reading);
         }
@@ -214,7 +229,7 @@ impl Mesh {
         for (id, node) in (0..).zip(&self.nodes) {
             let killed = self.recorder.node(id).killed.is_some();
             for (message, cause) in node.endpoint.held_messages() {
-                self.recorder.message_lost(message, if killed { Loss::NodeKilled } else { cause });
+                self.recorder.message_lost(message, id, if killed { Loss::NodeKilled } else { cause });
             }
         }
         self.recorder.finish(Time(self.config.duration), trace)
@@ -225,13 +240,13 @@ impl Mesh {
     }
 
     fn path(&self, id: NodeId) -> Path {
-        let Config { block_size, ref network, traffic, .. } = self.config;
+        let Config { block_size, handshake_timeout, ref network, traffic, .. } = self.config;
         let hops = self.recorder.hops(id).unwrap_or(u32::MAX);
         Path {
             routed: self.nodes[id as usize].routed,
-            block_size,
-            whole_limit: block_size.bytes(),
             pacing: Some(Pacing { link: network.link, per_frame: traffic.pacing, hops }),
+            handshake_timeout,
+            ..Path::direct(block_size)
         }
     }
 
@@ -243,10 +258,10 @@ impl Mesh {
     fn drain(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
         let mut outgoing = Vec::new();
         for event in self.node(id).endpoint.poll_events() {
-            self.recorder.record(now, id, &event);
-            if let Event::Transmit { peer, datagram, purpose } = event {
-                let datagram_id = self.recorder.datagram_sent(now, id, peer, datagram.len(), purpose);
-                outgoing.push(Outgoing { id: datagram_id, to: peer, bytes: datagram });
+            if let (Some(id), Event::Transmit { peer, datagram, .. }) =
+                (self.recorder.record(now, id, &event), event)
+            {
+                outgoing.push(Outgoing { id, to: peer, bytes: datagram });
             }
         }
         outgoing

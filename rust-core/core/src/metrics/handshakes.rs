@@ -10,7 +10,7 @@ use crate::row;
 use crate::table::Table;
 use crate::time::{Time, milliseconds};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Handshake {
     initiator: NodeId,
     responder: NodeId,

@@ -12,10 +12,9 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-pub use nodes::{NodeRecord, RadioRecord, RadioState};
+pub use nodes::{AirRecord, NodeRecord, RadioRecord, RadioState};
 pub use results::{Results, result_columns};
 
-use crate::endpoint::Protocol;
 use crate::event::{Event, Loss, MessageId, NodeId, Purpose, Work};
 use crate::time::Time;
 use handshakes::Handshake;
@@ -33,9 +32,9 @@ struct Fate {
 
 impl Fate {
     /// A later loss replaces an earlier one, since the packet evidently survived that: a frame can arrive although
-    /// its acknowledgement is lost. Missing fragments and the end of the run only follow from other losses.
+    /// its acknowledgement is lost. Missing fragments, copies and the end of the run explain less.
     fn blame(&mut self, cause: Loss) {
-        if self.cause.is_none() || !matches!(cause, Loss::Reassembly | Loss::InFlight) {
+        if self.cause.is_none() || !matches!(cause, Loss::Reassembly | Loss::Replayed | Loss::InFlight) {
             self.cause = Some(cause);
         }
     }
@@ -50,18 +49,53 @@ impl Fate {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Message {
     from: NodeId,
-    to: NodeId,
     generated: Time,
     bytes: usize,
     digest: [u8; 8],
+    /// A broadcast counts once for each of its receivers.
+    receipts: Vec<Receipt>,
+}
+
+#[derive(Debug, Clone)]
+struct Receipt {
+    to: NodeId,
     tampered: bool,
     fate: Fate,
 }
 
-#[derive(Debug)]
+impl Receipt {
+    fn new(to: NodeId) -> Self {
+        Self { to, tampered: false, fate: Fate::default() }
+    }
+}
+
+impl Message {
+    /// The receipts that something happening at `node` bears on: at the sender, all of them.
+    fn receipts_at(&mut self, node: NodeId) -> impl Iterator<Item = &mut Receipt> {
+        let at_sender = node == self.from;
+        self.receipts.iter_mut().filter(move |receipt| at_sender || receipt.to == node)
+    }
+}
+
+/// What a run does, which decides the cells that apply to it.
+#[derive(Debug, Clone, Copy)]
+pub struct Scope {
+    pub computes: bool,
+    pub shakes_hands: bool,
+    pub modelled: bool,
+    /// The cause to give a loss that the adapter has no way to see.
+    pub unexplained: Loss,
+}
+
+impl Scope {
+    pub const NOTHING: Self =
+        Self { computes: false, shakes_hands: false, modelled: false, unexplained: Loss::Network };
+}
+
+#[derive(Debug, Clone)]
 struct Datagram {
     from: NodeId,
     to: NodeId,
@@ -73,11 +107,9 @@ struct Datagram {
     fate: Fate,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Recorder {
-    protocol: Protocol,
-    modelled: bool,
-    unexplained: Loss,
+    pub scope: Scope,
     nodes: BTreeMap<NodeId, NodeRecord>,
     messages: Vec<Message>,
     datagrams: Vec<Datagram>,
@@ -92,12 +124,9 @@ fn digest(payload: &[u8]) -> [u8; 8] {
 }
 
 impl Recorder {
-    /// `unexplained` is the cause to give a loss that the adapter has no way to see.
-    pub fn new(protocol: Protocol, modelled: bool, unexplained: Loss) -> Self {
+    pub fn new(scope: Scope) -> Self {
         Self {
-            protocol,
-            modelled,
-            unexplained,
+            scope,
             nodes: BTreeMap::new(),
             messages: Vec::new(),
             datagrams: Vec::new(),
@@ -119,6 +148,12 @@ impl Recorder {
         self.nodes.get_mut(&id).expect("adapters report only on nodes that they added")
     }
 
+    /// Each message with each of its receivers.
+    fn receipts(&self) -> impl Iterator<Item = (usize, &Message, &Receipt)> {
+        let numbered = self.messages.iter().enumerate();
+        numbered.flat_map(|(id, message)| message.receipts.iter().map(move |receipt| (id, message, receipt)))
+    }
+
     /// The length of the chain of live parents from a node to the root, if there is one.
     pub fn hops(&self, id: NodeId) -> Option<u32> {
         let chain = std::iter::successors(Some(self.node(id)), |node| self.nodes.get(&node.parent?));
@@ -134,22 +169,23 @@ impl Recorder {
         })
     }
 
-    pub fn message_generated(&mut self, now: Time, from: NodeId, to: NodeId, payload: &[u8]) -> MessageId {
+    pub fn message_generated(&mut self, now: Time, from: NodeId, to: &[NodeId], payload: &[u8]) -> MessageId {
         let (bytes, digest) = (payload.len(), digest(payload));
-        self.messages.push(Message {
-            from,
-            to,
-            generated: now,
-            bytes,
-            digest,
-            tampered: false,
-            fate: Fate::default(),
-        });
+        let receipts = to.iter().copied().map(Receipt::new).collect();
+        self.messages.push(Message { from, generated: now, bytes, digest, receipts });
         MessageId(self.messages.len() - 1)
     }
 
-    pub fn message_lost(&mut self, message: MessageId, cause: Loss) {
-        self.messages[message.0].fate.blame(cause);
+    /// For a multicast, whose receivers are not known when it is sent.
+    pub fn add_receiver(&mut self, message: MessageId, node: NodeId) {
+        let message = &mut self.messages[message.0];
+        if message.receipts_at(node).next().is_none() {
+            message.receipts.push(Receipt::new(node));
+        }
+    }
+
+    pub fn message_lost(&mut self, message: MessageId, at: NodeId, cause: Loss) {
+        self.messages[message.0].receipts_at(at).for_each(|receipt| receipt.fate.blame(cause));
     }
 
     pub fn datagram_sent(
@@ -174,11 +210,14 @@ impl Recorder {
         DatagramId(self.datagrams.len() - 1)
     }
 
+    pub fn sender_and_purpose(&self, id: DatagramId) -> (NodeId, Purpose) {
+        (self.datagrams[id.0].from, self.datagrams[id.0].purpose)
+    }
+
     /// Returns its sender and purpose.
     pub fn datagram_arrived(&mut self, now: Time, id: DatagramId) -> (NodeId, Purpose) {
-        let datagram = &mut self.datagrams[id.0];
-        datagram.fate.arrived.get_or_insert(now);
-        (datagram.from, datagram.purpose)
+        self.datagrams[id.0].fate.arrived.get_or_insert(now);
+        self.sender_and_purpose(id)
     }
 
     pub fn datagram_lost(&mut self, id: DatagramId, cause: Loss) {
@@ -199,25 +238,38 @@ impl Recorder {
             datagram.bytes_on_air += bytes_on_air;
             for_handshake = matches!(datagram.purpose, Purpose::Handshake { .. });
         }
-        if let Some(radio) = &mut self.node_mut(node).radio {
-            radio.count_frame(bytes_on_air, for_handshake.then_some(airtime));
+        let node = self.node_mut(node);
+        if let Some(air) = &mut node.air {
+            air.frames += 1;
+            air.bytes += bytes_on_air as u64;
+        }
+        if let Some(radio) = node.radio.as_mut().filter(|_| for_handshake) {
+            radio.handshake_airtime += airtime;
         }
     }
 
-    /// Takes in what a node's endpoint reported. Datagrams go through [`Self::datagram_sent`] instead.
-    pub fn record(&mut self, now: Time, node: NodeId, event: &Event) {
+    /// Takes in what a node's endpoint reported. Returns the account that it opens for a datagram.
+    pub fn record(&mut self, now: Time, node: NodeId, event: &Event) -> Option<DatagramId> {
         match *event {
-            Event::Transmit { .. } => {}
+            Event::Transmit { peer, ref datagram, purpose } => {
+                return Some(self.datagram_sent(now, node, peer, datagram.len(), purpose));
+            }
+            Event::Sent { .. } | Event::Checking { .. } => {}
             Event::Deliver { message, ref payload, .. } => {
                 let message = &mut self.messages[message.0];
-                if digest(payload) == message.digest {
-                    message.fate.arrived.get_or_insert(now);
-                } else {
-                    message.fate.blame(Loss::Corrupted);
+                let intact = digest(payload) == message.digest;
+                for Receipt { fate, .. } in message.receipts_at(node) {
+                    if intact {
+                        fate.arrived.get_or_insert(now);
+                    } else {
+                        fate.blame(Loss::Corrupted);
+                    }
                 }
             }
-            Event::Drop { message, cause } => self.message_lost(message, cause),
-            Event::Tampered { message } => self.messages[message.0].tampered = true,
+            Event::Drop { message, cause } => self.message_lost(message, node, cause),
+            Event::Tampered { message } => {
+                self.messages[message.0].receipts_at(node).for_each(|receipt| receipt.tampered = true);
+            }
             Event::HandshakeAttempt { peer } => {
                 let index = self.want_handshake(now, node, peer);
                 self.handshakes[index].attempt(now);
@@ -233,5 +285,6 @@ impl Recorder {
             }
             Event::Work(ref work) => self.work.push((node, work.clone())),
         }
+        None
     }
 }

@@ -16,8 +16,18 @@ pub struct NodeRecord {
     /// When it first had a route.
     pub joined: Option<Time>,
     pub killed: Option<Time>,
-    /// `None` where the adapter does not watch the link.
+    /// `None` where the adapter does not see the node's frames.
+    pub air: Option<AirRecord>,
+    /// `None` where it does not see into the radio.
     pub radio: Option<RadioRecord>,
+    /// Packets that an embedding let pass without protection, those of exempt ports aside.
+    pub unprotected: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct AirRecord {
+    pub(super) frames: u64,
+    pub(super) bytes: u64,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -36,9 +46,7 @@ pub struct RadioRecord {
     state: RadioState,
     since: Time,
     time_in: [Duration; 4],
-    handshake_airtime: Duration,
-    pub(super) frames: u64,
-    pub(super) bytes_on_air: usize,
+    pub(super) handshake_airtime: Duration,
     /// Frames that found the MAC queue full.
     pub mac_queue_drops: u64,
     /// Fragments evicted from full reassembly buffers, or left there until they timed out.
@@ -53,12 +61,6 @@ impl RadioRecord {
     pub fn enter(&mut self, now: Time, state: RadioState) {
         self.time_in[self.state as usize] += now - self.since;
         (self.state, self.since) = (state, now);
-    }
-
-    pub(super) fn count_frame(&mut self, bytes_on_air: usize, handshake_airtime: Option<Duration>) {
-        self.frames += 1;
-        self.bytes_on_air += bytes_on_air;
-        self.handshake_airtime += handshake_airtime.unwrap_or_default();
     }
 
     fn seconds(&self, state: RadioState) -> f64 {

@@ -1,13 +1,13 @@
 //! Closing the accounts: the run's row, and the table of nodes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use strum::IntoEnumIterator;
 
-use super::{NodeRecord, RadioRecord, RadioState, Recorder};
+use super::{NodeRecord, RadioRecord, RadioState, Recorder, Scope};
 use crate::device::Basis;
-use crate::endpoint::Protocol;
+
 use crate::event::{Loss, NodeId, Purpose, Work};
 use crate::row;
 use crate::table::{Cell, Table};
@@ -17,13 +17,15 @@ use crate::time::{Time, milliseconds};
 pub struct Results {
     /// The run's cells of `runs.csv`, by column.
     pub row: Vec<(String, Cell)>,
-    /// Each table with its file name.
+    /// Each table with its file name. Those of a trace come last.
     pub tables: Vec<(&'static str, Table)>,
+    /// The device, algorithm and operation of each cost that was charged.
+    pub charged: BTreeSet<(String, &'static str, &'static str)>,
 }
 
 /// The names in [`Results::row`], which a failed run leaves empty.
 pub fn result_columns() -> Vec<String> {
-    let nothing = Recorder::new(Protocol::None, false, Loss::InFlight);
+    let nothing = Recorder::new(Scope::NOTHING);
     nothing.row().into_iter().map(|(column, _)| column).collect()
 }
 
@@ -61,11 +63,13 @@ impl Recorder {
         });
         for datagram in &self.datagrams {
             if let (Purpose::Message(message), Some(cause)) =
-                (datagram.purpose, datagram.fate.loss(self.unexplained))
+                (datagram.purpose, datagram.fate.loss(self.scope.unexplained))
             {
                 // The first segment to go missing is the one that lost the message.
-                let known = &mut self.messages[message.0].fate.cause;
-                *known = known.filter(|known| *known != Loss::InFlight).or(Some(cause));
+                for receipt in &mut self.messages[message.0].receipts {
+                    let known = &mut receipt.fate.cause;
+                    *known = known.filter(|known| *known != Loss::InFlight).or(Some(cause));
+                }
             }
         }
         let mut tables =
@@ -75,26 +79,28 @@ impl Recorder {
             tables.push(("messages.csv", self.message_table()));
             tables.push(("datagrams.csv", self.datagram_table()));
         }
-        Results { row: self.row(), tables }
+        let charged = self
+            .work
+            .iter()
+            .map(|(node, work)| (self.node(*node).device.clone(), work.algorithm, work.operation));
+        Results { row: self.row(), tables, charged: charged.collect() }
     }
 
     fn row(&self) -> Vec<(String, Cell)> {
-        let (protects, shakes_hands) = (self.protocol != Protocol::None, self.protocol == Protocol::Edhoc);
+        let Scope { computes, shakes_hands, modelled, unexplained } = self.scope;
         let is_mesh = self.nodes.values().any(|node| node.is_root);
         let joined = self.nodes.keys().filter(|&&id| self.hops(id).is_some_and(|hops| hops > 0)).count();
         let handshake_times = || self.handshakes.iter().map(|handshake| handshake.total());
         let completed = handshake_times().flatten().count();
         let latencies =
-            || self.messages.iter().filter_map(|m| m.fate.arrived.map(|at| Some(at - m.generated)));
-        let delivered = latencies().count();
-        let lost =
-            |cause| self.messages.iter().filter(|m| m.fate.loss(self.unexplained) == Some(cause)).count();
+            || self.receipts().filter_map(|(_, m, r)| r.fate.arrived.map(|at| Some(at - m.generated)));
+        let (sent, delivered) = (self.receipts().count(), latencies().count());
+        let lost = |cause| self.receipts().filter(|(.., r)| r.fate.loss(unexplained) == Some(cause)).count();
 
-        let radios: Option<Vec<_>> = self.nodes.values().map(|node| node.radio.as_ref()).collect();
-        let total = |count: fn(&RadioRecord) -> u64| {
-            radios.as_ref().map(|all| all.iter().copied().map(count).sum::<u64>())
-        };
-        let busy: Vec<f64> = radios.iter().flatten().filter_map(|radio| radio.busy_ratio()).collect();
+        let total =
+            |count: fn(&NodeRecord) -> Option<u64>| self.nodes.values().map(count).sum::<Option<u64>>();
+        let busy: Vec<f64> =
+            self.nodes.values().filter_map(|node| node.radio.as_ref()?.busy_ratio()).collect();
 
         let sensor_radios =
             || self.nodes.values().filter(|node| !node.is_root).map(|node| node.radio.as_ref());
@@ -110,28 +116,29 @@ impl Recorder {
             sensor_radios().map(|radio| Some(radio?.energy_j()?.iter().sum::<f64>())).sum();
 
         let cells: [(&str, Cell); _] = [
-            ("crypto", if self.modelled { "modelled" } else { "real" }.into()),
+            ("crypto", if modelled { "modelled" } else { "real" }.into()),
             ("timing_basis", timing_basis(self.work.iter().map(|(_, work)| work)).into()),
             ("nodes_joined", is_mesh.then_some(joined).into()),
             ("handshakes_wanted", shakes_hands.then_some(self.handshakes.len()).into()),
             ("handshakes_completed", shakes_hands.then_some(completed).into()),
             ("handshake_p50_ms", percentile_ms(handshake_times(), 50).into()),
             ("handshake_p95_ms", percentile_ms(handshake_times(), 95).into()),
-            ("messages_sent", self.messages.len().into()),
+            ("messages_sent", sent.into()),
             ("messages_delivered", delivered.into()),
-            ("messages_rejected", protects.then(|| lost(Loss::Rejected)).into()),
-            ("delivery_ratio", ratio(Some(delivered as f64), self.messages.len()).into()),
+            ("messages_rejected", computes.then(|| lost(Loss::Rejected)).into()),
+            ("delivery_ratio", ratio(Some(delivered as f64), sent).into()),
             ("latency_p50_ms", percentile_ms(latencies(), 50).into()),
             ("latency_p95_ms", percentile_ms(latencies(), 95).into()),
-            ("frames_on_air", total(|radio| radio.frames).into()),
-            ("bytes_on_air", total(|radio| radio.bytes_on_air as u64).into()),
+            ("frames_on_air", total(|node| Some(node.air?.frames)).into()),
+            ("bytes_on_air", total(|node| Some(node.air?.bytes)).into()),
             ("channel_busy_ratio", ratio(Some(busy.iter().sum()), busy.len()).into()),
-            ("crypto_energy_j", energy_j(sensor_work()).filter(|_| protects).into()),
+            ("crypto_energy_j", energy_j(sensor_work()).filter(|_| computes).into()),
             ("radio_energy_j", radio_energy.into()),
             ("energy_per_handshake_j", ratio(above_idle(true), completed).into()),
             ("energy_per_delivery_j", ratio(above_idle(false), delivered).into()),
-            ("mac_queue_drops", total(|radio| radio.mac_queue_drops).into()),
-            ("reassembly_drops", total(|radio| radio.reassembly_drops).into()),
+            ("mac_queue_drops", total(|node| Some(node.radio.as_ref()?.mac_queue_drops)).into()),
+            ("reassembly_drops", total(|node| Some(node.radio.as_ref()?.reassembly_drops)).into()),
+            ("packets_unprotected", total(|node| node.unprotected).into()),
         ];
         let losses = Loss::iter().filter(|cause| *cause != Loss::Rejected);
         let losses = losses.map(|cause| (format!("lost_{cause}"), lost(cause).into()));
@@ -144,10 +151,10 @@ impl Recorder {
             work_of.entry(*node).or_default().push(work);
         }
         let mut messages_of: BTreeMap<NodeId, (u64, u64)> = BTreeMap::new();
-        for message in &self.messages {
+        for (_, message, receipt) in self.receipts() {
             let (sent, delivered) = messages_of.entry(message.from).or_default();
             *sent += 1;
-            *delivered += u64::from(message.fate.arrived.is_some());
+            *delivered += u64::from(receipt.fate.arrived.is_some());
         }
         let mut table = Table::new([
             "node",
@@ -175,7 +182,7 @@ impl Recorder {
         ]);
         for (id, node) in &self.nodes {
             let NodeRecord { is_root, position, joined, .. } = *node;
-            let work = (self.protocol != Protocol::None).then(|| work_of.remove(id).unwrap_or_default());
+            let work = self.scope.computes.then(|| work_of.remove(id).unwrap_or_default());
             let work = || work.as_ref().map(|work| work.iter().copied());
             let messages = (!is_root).then(|| messages_of.remove(id).unwrap_or_default());
             let radio = node.radio.as_ref();
@@ -193,8 +200,8 @@ impl Recorder {
                 node.killed.map(Time::seconds),
                 messages.map(|(sent, _)| sent),
                 messages.map(|(_, delivered)| delivered),
-                radio.map(|radio| radio.frames),
-                radio.map(|radio| radio.bytes_on_air),
+                node.air.map(|air| air.frames),
+                node.air.map(|air| air.bytes),
                 radio.and_then(RadioRecord::busy_ratio),
                 radio.map(|radio| radio.mac_queue_drops),
                 radio.map(|radio| radio.reassembly_drops),

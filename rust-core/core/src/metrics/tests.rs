@@ -12,7 +12,7 @@ fn at(ms: u64) -> Time {
 
 /// A root and one sensor, whose radio draws 3 W to send and 1 W otherwise.
 fn recorder() -> Recorder {
-    let mut recorder = Recorder::new(Protocol::Edhoc, false, Loss::FalseAck);
+    let mut recorder = Recorder::new(Scope { computes: true, shakes_hands: true, ..Scope::NOTHING });
     let radio = Some(RadioRecord::new(Some(RadioPower { sending_w: 3.0, listening_w: 1.0 })));
     recorder.add_node(0, NodeRecord { is_root: true, radio: radio.clone(), ..NodeRecord::default() });
     recorder.add_node(1, NodeRecord { parent: Some(0), radio, ..NodeRecord::default() });
@@ -23,13 +23,14 @@ fn work(queued: u64, start: u64, cost: u64) -> Event {
     Event::Work(Work {
         purpose: HANDSHAKE,
         algorithm: "X",
-        operation: "sign".into(),
+        operation: "sign",
         queued: at(queued),
         start: at(start),
         cost: Duration::from_millis(cost),
         basis: Basis::Measured,
         power_w: Some(2.0),
         ok: true,
+        output_bytes: 0,
     })
 }
 
@@ -93,14 +94,14 @@ fn work_stops_with_the_node() {
 #[test]
 fn a_message_is_blamed_on_the_segment_that_did_not_arrive() {
     let mut recorder = recorder();
-    let message = recorder.message_generated(at(0), 1, 0, b"reading");
+    let message = recorder.message_generated(at(0), 1, &[0], b"reading");
     let [first, second] = [0, 1].map(|ms| recorder.datagram_sent(at(ms), 1, 0, 9, Purpose::Message(message)));
     // Only the first one's acknowledgement was lost.
     recorder.datagram_arrived(at(5), first);
     recorder.datagram_lost(first, Loss::NoAck);
     recorder.datagram_lost(second, Loss::MacQueueFull);
     recorder.datagram_lost(second, Loss::Reassembly);
-    let changed = recorder.message_generated(at(9), 1, 0, b"reading");
+    let changed = recorder.message_generated(at(9), 1, &[0], b"reading");
     recorder.record(at(10), 0, &Event::Deliver { peer: 1, message: changed, payload: b"READING".to_vec() });
 
     let results = recorder.finish(at(100), true);

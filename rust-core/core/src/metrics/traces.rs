@@ -1,7 +1,7 @@
 //! The tables that `--trace` adds: a row per operation, message and datagram.
 
 use super::Recorder;
-use crate::event::Purpose;
+use crate::event::{NodeId, Purpose};
 use crate::row;
 use crate::table::Table;
 use crate::time::milliseconds;
@@ -11,10 +11,16 @@ fn describe(purpose: Purpose) -> (&'static str, Option<usize>) {
     match purpose {
         Purpose::Handshake { .. } => ("handshake", None),
         Purpose::Message(message) => ("message", Some(message.0)),
+        Purpose::Own => ("own", None),
     }
 }
 
 impl Recorder {
+    /// A broadcast has no one peer, and a node without pqsim no number here.
+    fn known(&self, peer: NodeId) -> Option<NodeId> {
+        self.nodes.contains_key(&peer).then_some(peer)
+    }
+
     pub(super) fn operation_table(&self) -> Table {
         let mut table = Table::new([
             "time_s",
@@ -37,7 +43,7 @@ impl Recorder {
                 work.start.seconds(),
                 *node,
                 work.algorithm,
-                &work.operation,
+                work.operation,
                 milliseconds(work.cost),
                 work.basis.to_string(),
                 work.ok,
@@ -61,16 +67,16 @@ impl Recorder {
             "latency_ms",
             "tampered",
         ]);
-        for (id, message) in self.messages.iter().enumerate() {
+        for (id, message, receipt) in self.receipts() {
             table.push(row![
                 id,
                 message.generated.seconds(),
                 message.from,
-                message.to,
+                self.known(receipt.to),
                 message.bytes,
-                message.fate.outcome(self.unexplained),
-                message.fate.arrived.map(|at| milliseconds(at - message.generated)),
-                message.tampered,
+                receipt.fate.outcome(self.scope.unexplained),
+                receipt.fate.arrived.map(|at| milliseconds(at - message.generated)),
+                receipt.tampered,
             ]);
         }
         table
@@ -92,18 +98,18 @@ impl Recorder {
         ]);
         for (id, datagram) in self.datagrams.iter().enumerate() {
             let (purpose, message) = describe(datagram.purpose);
-            let watched = self.node(datagram.from).radio.is_some();
+            let watched = self.node(datagram.from).air.is_some();
             table.push(row![
                 id,
                 datagram.sent.seconds(),
                 datagram.from,
-                datagram.to,
+                self.known(datagram.to),
                 purpose,
                 message,
                 datagram.bytes,
                 watched.then_some(datagram.frames),
                 watched.then_some(datagram.bytes_on_air),
-                datagram.fate.outcome(self.unexplained),
+                datagram.fate.outcome(self.scope.unexplained),
                 datagram.fate.arrived.map(|at| milliseconds(at - datagram.sent)),
             ]);
         }

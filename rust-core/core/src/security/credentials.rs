@@ -36,7 +36,8 @@ pub struct Contact {
     /// The KEM that it uses when it starts a handshake.
     pub kem: Kem,
     pub signer: Signer,
-    pub authority_key: Rc<[u8]>,
+    pub credentials: Credentials,
+    pub authority_key: Vec<u8>,
     /// Peers look at this only when credentials go by reference.
     pub certificate: Vec<u8>,
 }
@@ -50,7 +51,8 @@ pub struct Identity {
 /// Issues identities, under one certificate authority per signature algorithm.
 pub struct Provisioner {
     seed: u64,
-    authorities: BTreeMap<String, (Authority, Rc<[u8]>)>,
+    /// By the algorithm's name, and whether it is modelled.
+    authorities: BTreeMap<(String, bool), Authority>,
 }
 
 impl Provisioner {
@@ -58,19 +60,18 @@ impl Provisioner {
         Self { seed, authorities: BTreeMap::new() }
     }
 
-    pub fn issue(&mut self, node: NodeId, kem: &Kem, signer: &Signer) -> Identity {
-        let (authority, authority_key) = self.authorities.entry(signer.to_string()).or_insert_with(|| {
-            let authority = Authority::new(signer, &mut random::stream(self.seed, 0, "authority"));
-            let key = authority.public_key().into();
-            (authority, key)
-        });
+    pub fn issue(&mut self, node: NodeId, kem: &Kem, signer: &Signer, credentials: Credentials) -> Identity {
+        let authority = self
+            .authorities
+            .entry((signer.to_string(), signer.is_modelled()))
+            .or_insert_with(|| Authority::new(signer, &mut random::stream(self.seed, 0, "authority")));
         let mut random = random::stream(self.seed, node, "identity");
         let keys = signer.keygen(&mut random);
         let name = format!("node-{node}");
         let certificate = authority.issue(node + 1, &name, &keys.public, &mut random);
-        let (kem, signer, authority_key) = (kem.clone(), signer.clone(), Rc::clone(authority_key));
+        let (kem, signer, authority_key) = (kem.clone(), signer.clone(), authority.public_key().to_vec());
         Identity {
-            contact: Rc::new(Contact { name, kem, signer, authority_key, certificate }),
+            contact: Rc::new(Contact { name, kem, signer, credentials, authority_key, certificate }),
             secret_key: keys.secret,
         }
     }
@@ -81,6 +82,11 @@ impl Contact {
     pub fn verify_certificate(&self, job: &mut Job, certificate: &[u8]) -> Option<Vec<u8>> {
         let certified = job.verify_certificate(&self.signer, &self.authority_key, certificate)?;
         (certified.subject == self.name).then_some(certified.public_key)
+    }
+
+    /// The certificate, if its peers hold it beforehand.
+    pub(super) fn provisioned_certificate(&self) -> Option<&[u8]> {
+        (self.credentials == Credentials::ByReference).then_some(&self.certificate)
     }
 
     /// The entry of a COSE header map that carries or names this node's certificate.

@@ -75,7 +75,6 @@ impl Verifier {
         &mut self,
         job: &mut Job,
         sender: &Contact,
-        credentials: Credentials,
         message: &[u8],
     ) -> Result<Vec<u8>, SignedError> {
         let Parsed { protected, presented, sequence, payload, signature } =
@@ -84,9 +83,10 @@ impl Verifier {
             return Err(SignedError::Replayed);
         }
         let trusted = self.trusted.as_ref().map(|(certificate, _)| certificate.as_slice());
-        let provisioned = (credentials == Credentials::ByReference).then_some(sender.certificate.as_slice());
-        let certificate =
-            presented.resolve(trusted.or(provisioned)).ok_or(SignedError::UnknownCertificate)?;
+
+        let certificate = presented
+            .resolve(trusted.or(sender.provisioned_certificate()))
+            .ok_or(SignedError::UnknownCertificate)?;
         let key = match &self.trusted {
             Some((known, key)) if known == certificate => key,
             _ => {

@@ -7,12 +7,12 @@ use super::schedule::Schedule;
 use crate::cpu::Job;
 use crate::event::HandshakeFailure::{self, BadCertificate, BadSignature, Malformed, UnknownCertificate};
 use crate::security::cbor::{Bytes, Map, Raw, cbor, to_be_signed};
-use crate::security::credentials::{Credentials, Presented};
+use crate::security::credentials::Presented;
 
 /// `c_r` is the encoded C_R for message_2, and empty for message_3.
 pub fn prove(job: &mut Job, parties: Parties, schedule: &Schedule, mac_label: i64, c_r: &[u8]) -> Vec<u8> {
     let own = &parties.own.contact;
-    let id_cred = cbor![Map(1), Raw(&own.header_entry(parties.credentials))];
+    let id_cred = cbor![Map(1), Raw(&own.header_entry(own.credentials))];
     let message = signature_input(schedule, mac_label, c_r, &id_cred, &own.certificate);
     let signature =
         job.sign(&own.signer, &parties.own.secret_key, &message).expect("a provisioned key signs");
@@ -35,8 +35,8 @@ pub fn check<'a>(
     let signature = super::byte_string(rest)?;
 
     let peer = parties.peer;
-    let known = (parties.credentials == Credentials::ByReference).then_some(peer.certificate.as_slice());
-    let certificate = presented.resolve(known).ok_or(UnknownCertificate)?;
+
+    let certificate = presented.resolve(peer.provisioned_certificate()).ok_or(UnknownCertificate)?;
     let key = peer.verify_certificate(job, certificate).ok_or(BadCertificate)?;
     let message = signature_input(schedule, mac_label, c_r, id_cred, certificate);
     job.verify(&peer.signer, &key, &message, signature).then_some(certificate).ok_or(BadSignature)

@@ -13,7 +13,7 @@ use minicbor::Decoder;
 pub use identifier::ConnectionId;
 
 use super::cbor::{Bytes, Raw, cbor};
-use super::credentials::{Contact, Credentials, Identity};
+use super::credentials::{Contact, Identity};
 use super::{Suite, oscore};
 use crate::cpu::Job;
 use crate::event::HandshakeFailure::{self, BadKeyShare, Malformed};
@@ -26,7 +26,6 @@ const METHOD_SIGNATURES: u8 = 0;
 pub struct Parties<'a> {
     pub own: &'a Identity,
     pub peer: &'a Contact,
-    pub credentials: Credentials,
 }
 
 impl Parties<'_> {

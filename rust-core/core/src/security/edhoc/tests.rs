@@ -10,7 +10,7 @@ use crate::cpu::Cpu;
 use crate::crypto::{Kem, Signer};
 use crate::device::Profile;
 use crate::event::Purpose;
-use crate::security::credentials::Provisioner;
+use crate::security::credentials::{Credentials, Provisioner};
 use crate::testing::{reference_file, seeded};
 use crate::time::Time;
 
@@ -57,14 +57,15 @@ fn suite_0_reproduces_trace_1_of_rfc_9529() {
             name: format!("EDHOC {role} Ed25519"),
             kem: Kem::from_name("X25519").unwrap(),
             signer: Signer::from_name("Ed25519").unwrap(),
-            authority_key: root_key.as_slice().into(),
+            credentials: Credentials::ByReference,
+            authority_key: root_key.clone(),
             certificate: value(&format!("CRED_{letter}")),
         }),
         secret_key: value(&format!("SK_{letter}")),
     };
     let (i, r) = (identity("Initiator", "I"), identity("Responder", "R"));
-    let at_i = Parties { own: &i, peer: &r.contact, credentials: Credentials::ByReference };
-    let at_r = Parties { own: &r, peer: &i.contact, credentials: Credentials::ByReference };
+    let at_i = Parties { own: &i, peer: &r.contact };
+    let at_r = Parties { own: &r, peer: &i.contact };
     let (mut cpu_i, mut cpu_r) =
         (cpu(1).with_secrets(Fixed(value("X"))), cpu(0).with_secrets(Fixed(value("Y"))));
     let (job_i, job_r) = (&mut cpu_i.job(Time::ZERO, PURPOSE), &mut cpu_r.job(Time::ZERO, PURPOSE));
@@ -82,10 +83,10 @@ fn suite_0_reproduces_trace_1_of_rfc_9529() {
     assert_eq!(agreed.confirmation.handle_message_4(&message_4), Ok(()));
 }
 
-fn identities(kem: &str, signer: &str) -> [Identity; 2] {
+fn identities(kem: &str, signer: &str, credentials: Credentials) -> [Identity; 2] {
     let (kem, signer) = (Kem::from_name(kem).unwrap(), Signer::from_name(signer).unwrap());
     let mut provisioner = Provisioner::new(1);
-    [1, 0].map(|node| provisioner.issue(node, &kem, &signer))
+    [1, 0].map(|node| provisioner.issue(node, &kem, &signer, credentials))
 }
 
 /// Runs a handshake in which `alter` sees each message, then sends a request under its keys.
@@ -108,8 +109,8 @@ fn handshake(
     Ok(())
 }
 
-fn both<'a>([i, r]: &'a [Identity; 2], credentials: Credentials) -> (Parties<'a>, Parties<'a>) {
-    (Parties { own: i, peer: &r.contact, credentials }, Parties { own: r, peer: &i.contact, credentials })
+fn both([i, r]: &[Identity; 2]) -> (Parties<'_>, Parties<'_>) {
+    (Parties { own: i, peer: &r.contact }, Parties { own: r, peer: &i.contact })
 }
 
 #[test]
@@ -122,9 +123,9 @@ fn every_kind_of_suite_agrees_on_keys() {
         // PLAINTEXT_2 outgrows one HKDF expansion, and PLAINTEXT_3 what AES-CCM could carry.
         ("ML-KEM-1024", "SPHINCS+-SHA2-256f-simple"),
     ] {
-        let identities = identities(kem, signer);
         for credentials in [Credentials::ByValue, Credentials::ByReference] {
-            let (at_i, at_r) = both(&identities, credentials);
+            let identities = identities(kem, signer, credentials);
+            let (at_i, at_r) = both(&identities);
             assert_eq!(handshake(at_i, at_r, |_, message| message), Ok(()), "{kem} with {signer}");
         }
     }
@@ -132,10 +133,11 @@ fn every_kind_of_suite_agrees_on_keys() {
 
 #[test]
 fn a_certificate_of_another_authority_or_another_node_is_refused() {
-    let identities = identities("ML-KEM-512", "ML-DSA-44");
-    let (at_i, at_r) = both(&identities, Credentials::ByValue);
+    let identities = identities("ML-KEM-512", "ML-DSA-44", Credentials::ByValue);
+    let (at_i, at_r) = both(&identities);
     let Contact { kem, signer, .. } = at_i.peer;
-    for impostor in [Provisioner::new(2).issue(1, kem, signer), Provisioner::new(1).issue(7, kem, signer)] {
+    for (authority_seed, node) in [(2, 1), (1, 7)] {
+        let impostor = Provisioner::new(authority_seed).issue(node, kem, signer, Credentials::ByValue);
         let outcome = handshake(Parties { own: &impostor, ..at_i }, at_r, |_, message| message);
         assert_eq!(outcome, Err(HandshakeFailure::BadCertificate));
     }
@@ -160,8 +162,9 @@ proptest! {
         bit: prop::sample::Index,
         by_value: bool,
     ) {
-        let identities = identities("ML-KEM-512", "ML-DSA-44");
-        let (at_i, at_r) = both(&identities, if by_value { Credentials::ByValue } else { Credentials::ByReference });
+        let credentials = if by_value { Credentials::ByValue } else { Credentials::ByReference };
+        let identities = identities("ML-KEM-512", "ML-DSA-44", credentials);
+        let (at_i, at_r) = both(&identities);
         let outcome = handshake(at_i, at_r, |number, mut message| {
             let bit = bit.index(8 * message.len());
             message[bit / 8] ^= u8::from(number == victim) << (bit % 8);

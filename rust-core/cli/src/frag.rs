@@ -1,0 +1,296 @@
+//! `pqsim frag`.
+
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, bail, ensure};
+use pqsim_core::coap::BlockSize;
+use pqsim_core::crypto::{Kem, Signer};
+use pqsim_core::endpoint::{self, Protocol};
+use pqsim_core::frag::exchange::{Exchange, Part};
+use pqsim_core::frag::lowpan::{self, Addressing, Lowpan};
+use pqsim_core::frag::wave::{self, Wave};
+use pqsim_core::frag::{Account, Link, Route};
+use pqsim_core::row;
+use pqsim_core::security::credentials::Credentials;
+use pqsim_core::table::{Cell, Table};
+use pqsim_core::time::milliseconds;
+use serde::de::DeserializeOwned;
+
+use crate::failure::Failure;
+use crate::scenario::quantity::{Share, Size};
+use crate::table::{Format, FormatArg};
+
+const MAX_ROWS: usize = 10_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+enum LinkKind {
+    #[serde(rename = "6lowpan")]
+    Lowpan,
+    #[serde(rename = "80211p", alias = "802.11p")]
+    Wave,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// 6lowpan (UDP over 802.15.4) or 80211p (WSMP broadcast)
+    #[arg(long, default_value = "6lowpan", value_parser = named::<LinkKind>)]
+    link: LinkKind,
+    /// The payload: a size, a range such as 1-1232, or a list of them
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = sizes, required_unless_present = "signature")]
+    bytes: Vec<RangeInclusive<usize>>,
+    /// With --signature: break down an EDHOC handshake, and any --bytes under its keys
+    #[arg(long, value_name = "NAME", requires = "signature")]
+    kem: Option<String>,
+    /// Without --kem: break down signed messages of --bytes [default: 64]
+    #[arg(long, value_name = "NAME")]
+    signature: Option<String>,
+    /// by-value or by-reference [default: by-value]
+    #[arg(long, value_parser = named::<Credentials>, requires = "signature")]
+    credentials: Option<Credentials>,
+    /// Send in CoAP blocks of this size [default with --signature: 512]
+    #[arg(long, value_name = "BYTES", value_parser = size)]
+    block_size: Option<usize>,
+    /// Add up this many hops
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=64))]
+    hops: u32,
+    /// The share of frames lost, acknowledgements included
+    #[arg(long, default_value = "0", value_name = "SHARE", allow_negative_numbers = true)]
+    loss: Share,
+    #[command(flatten)]
+    lowpan: LowpanArgs,
+    /// The data rate in Mb/s [default: 6]
+    #[arg(long, value_name = "MBPS", help_heading = "802.11p")]
+    rate: Option<f64>,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+#[derive(Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "6LoWPAN")]
+struct LowpanArgs {
+    /// context or global [default: context]
+    #[arg(long, value_parser = named::<Addressing>)]
+    addressing: Option<Addressing>,
+    /// Use 64-bit link addresses
+    #[arg(long)]
+    long_addresses: bool,
+    /// Add link security, with an integrity code of 4, 8 or 16 bytes
+    #[arg(long, value_name = "MIC_BYTES", num_args = 0..=1, default_missing_value = "8")]
+    link_security: Option<usize>,
+    /// Link security's key identifier mode [default: 0]
+    #[arg(long, value_name = "MODE", requires = "link_security", value_parser = clap::value_parser!(u8).range(0..=3))]
+    key_id_mode: Option<u8>,
+    /// How often the MAC retries a frame [default: 3]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(0..=7))]
+    retries: Option<u8>,
+}
+
+/// A flag takes the names that the scenario key does.
+fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    crate::scenario::decode(&text.into()).map_err(|error| error.to_string())
+}
+
+fn size(text: &str) -> Result<usize, String> {
+    let bytes = text.trim().parse().or_else(|_| text.parse::<Size>().map(|size| size.0))?;
+    if bytes >= 1.0 && f64::fract(bytes) == 0.0 {
+        Ok(bytes as usize)
+    } else {
+        Err("expected a whole number of bytes, from 1".into())
+    }
+}
+
+fn sizes(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    Some(size(first)?..=size(last)?)
+        .filter(|range| !range.is_empty())
+        .ok_or("the range runs backwards".into())
+}
+
+const AIR_COLUMNS: [&str; 4] = ["data_frames", "psdu_bytes", "bytes_on_air", "airtime_ms"];
+const LAYER_COLUMNS: [&str; 5] =
+    ["network_header_bytes", "fragment_header_bytes", "mac_bytes", "phy_bytes", "ack_bytes"];
+const LOSS_COLUMNS: [&str; 2] = ["expected_transmissions", "delivery_probability"];
+
+fn air_cells(account: &Account) -> Vec<Cell> {
+    row![account.data_frames, account.layers.psdu(), account.bytes_on_air(), milliseconds(account.airtime)]
+}
+
+impl Args {
+    pub fn execute(self) -> Result<(), Failure> {
+        let table = self.table().map_err(Failure::BadInput)?;
+        // A few long rows read better as columns.
+        let upright = self.format.format == Format::Table && table.rows().len() <= 8;
+        Ok(self.format.print(&if upright { transposed(&table) } else { table })?)
+    }
+
+    fn route(&self) -> Result<Route> {
+        ensure!(
+            (0.0..=1.0).contains(&self.loss.0),
+            "--loss: {} is out of range; it must be from 0 to 1",
+            self.loss
+        );
+        let LowpanArgs { addressing, long_addresses, link_security, key_id_mode, retries } = self.lowpan;
+        let link = if self.link == LinkKind::Wave {
+            ensure!(
+                self.lowpan == LowpanArgs::default() && self.block_size.is_none(),
+                "--addressing, --long-addresses, --link-security, --retries and --block-size apply to --link 6lowpan only"
+            );
+            let rate = self.rate.unwrap_or(6.0);
+            Link::Wave(
+                Wave::at_rate(rate)
+                    .with_context(|| format!("--rate: {rate} is not one of {:?}", wave::RATES_MBPS))?,
+            )
+        } else {
+            ensure!(self.rate.is_none(), "--rate applies to --link 80211p only");
+            let security_bytes = match link_security {
+                None => 0,
+                Some(mic @ (4 | 8 | 16)) => {
+                    mic + lowpan::AUXILIARY_SECURITY_HEADERS[usize::from(key_id_mode.unwrap_or(0))]
+                }
+                Some(other) => bail!("--link-security: an integrity code has 4, 8 or 16 bytes, not {other}"),
+            };
+            Link::Lowpan(
+                Lowpan { addressing: addressing.unwrap_or_default(), long_addresses, security_bytes },
+                retries.unwrap_or(3),
+            )
+        };
+        Ok(Route { link, hops: self.hops, loss: self.loss.0 })
+    }
+
+    fn payloads(&self, limit: usize, why: &str) -> Result<Vec<usize>> {
+        if let Some(range) = self.bytes.iter().find(|range| *range.end() > limit) {
+            bail!("--bytes: {} is more than the limit of {limit}{why}", range.end());
+        }
+        let payloads: Vec<_> = self.bytes.iter().cloned().flatten().take(MAX_ROWS + 1).collect();
+        ensure!(payloads.len() <= MAX_ROWS, "--bytes: more than the limit of {MAX_ROWS} sizes");
+        Ok(payloads)
+    }
+
+    fn table(&self) -> Result<Table> {
+        let route = self.route()?;
+        if self.signature.is_some() || self.block_size.is_some() {
+            return self.exchange_table(route);
+        }
+        let payloads = match self.link {
+            LinkKind::Lowpan => self.payloads(
+                lowpan::MAX_PAYLOAD,
+                ", the most that one UDP datagram holds on 6LoWPAN; add --block-size 512 to send it in CoAP blocks",
+            )?,
+            LinkKind::Wave => self.payloads(wave::MAX_PAYLOAD, "")?,
+        };
+        let mut table = Table::new(
+            ["payload_bytes"].into_iter().chain(AIR_COLUMNS).chain(LAYER_COLUMNS).chain(LOSS_COLUMNS),
+        );
+        for payload in payloads {
+            let account = route.account([payload]);
+            table.push([row![payload], air_cells(&account), self.layer_and_loss_cells(&account)].concat());
+        }
+        Ok(table)
+    }
+
+    fn exchange(&self) -> Result<Exchange> {
+        let block_size = self.block_size.map_or(Some(BlockSize::DEFAULT), BlockSize::from_bytes);
+        Ok(Exchange {
+            protocol: match (&self.kem, &self.signature) {
+                (Some(_), _) => Protocol::Edhoc,
+                (None, Some(_)) => Protocol::Signed,
+                (None, None) => Protocol::None,
+            },
+            // An algorithm that was not asked for is never used.
+            kem: Kem::from_name(self.kem.as_deref().unwrap_or("X25519")).context("--kem")?,
+            signer: Signer::from_name(self.signature.as_deref().unwrap_or("Ed25519"))
+                .context("--signature")?,
+            credentials: self.credentials.unwrap_or(Credentials::ByValue),
+            block_size: block_size
+                .context("--block-size: a CoAP block is a power of two from 16 to 1024 bytes")?,
+        })
+    }
+
+    /// The layers' columns add up to `bytes_on_air`, so over several hops they count every hop.
+    fn exchange_table(&self, route: Route) -> Result<Table> {
+        let exchange = self.exchange()?;
+        let mut payloads = self.payloads(endpoint::MAX_PAYLOAD, "")?;
+        let mut parts = Vec::new();
+        if exchange.protocol == Protocol::Edhoc {
+            let mut total = Part::default();
+            for (number, part) in (1..).zip(exchange.handshake()) {
+                let part = self.as_carried(part)?;
+                total += &part;
+                parts.push((format!("message_{number}"), 0, part));
+            }
+            parts.push(("total".to_owned(), 0, total));
+        } else if payloads.is_empty() {
+            payloads.push(64);
+        }
+        for payload in payloads {
+            parts.push((format!("data_{payload}B"), payload, self.as_carried(exchange.message(payload))?));
+        }
+
+        let contents = [
+            "payload_bytes",
+            "kem_bytes",
+            "certificate_bytes",
+            "signature_bytes",
+            "security_framing_bytes",
+            "coap_bytes",
+        ];
+        let columns =
+            ["message", "message_bytes", "datagrams"].into_iter().chain(AIR_COLUMNS).chain(contents);
+        let mut table = Table::new(columns.chain(LAYER_COLUMNS).chain(LOSS_COLUMNS));
+        for (name, payload, part) in parts {
+            let account = route.account(part.datagrams.iter().copied());
+            let content = [payload, part.kem_bytes, part.certificate_bytes, part.signature_bytes];
+            let framing = [
+                part.bytes - content.iter().sum::<usize>(),
+                part.datagrams.iter().sum::<usize>() - part.bytes,
+            ];
+            let layers = content
+                .into_iter()
+                .chain(framing)
+                .map(|bytes| Cell::from(bytes * self.hops as usize))
+                .collect();
+            let labels = row![name, part.bytes, account.datagrams];
+            table.push([labels, air_cells(&account), layers, self.layer_and_loss_cells(&account)].concat());
+        }
+        Ok(table)
+    }
+
+    /// On 802.11p a message goes whole to the link's own fragmentation, without CoAP.
+    fn as_carried(&self, part: Part) -> Result<Part> {
+        if self.link == LinkKind::Lowpan {
+            return Ok(part);
+        }
+        ensure!(
+            part.bytes <= wave::MAX_PAYLOAD,
+            "a message of {} bytes is more than 802.11p's fragments can hold",
+            part.bytes
+        );
+        Ok(Part { datagrams: vec![part.bytes], ..part })
+    }
+
+    fn layer_and_loss_cells(&self, account: &Account) -> Vec<Cell> {
+        // 802.11p's preamble is a time, not bytes, and its broadcasts are not acknowledged.
+        let on_lowpan = |bytes| (self.link == LinkKind::Lowpan).then_some(bytes);
+        let Account { layers, phy_bytes, ack_bytes, expected_transmissions, delivery_probability, .. } =
+            *account;
+        row![
+            layers.headers,
+            layers.fragment_header,
+            layers.mac,
+            on_lowpan(phy_bytes),
+            on_lowpan(ack_bytes),
+            expected_transmissions,
+            delivery_probability,
+        ]
+    }
+}
+
+fn transposed(table: &Table) -> Table {
+    let line = |index: usize| {
+        std::iter::once(Cell::from(&table.columns()[index]))
+            .chain(table.rows().iter().map(move |row| row[index].clone()))
+    };
+    let mut upright = Table::new(line(0).map(|cell| cell.to_string()));
+    (1..table.columns().len()).for_each(|index| upright.push(line(index).collect()));
+    upright
+}
