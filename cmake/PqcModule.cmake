@@ -1,15 +1,41 @@
-# The files of the ns-3 module, and PQC_INCLUDE_DIR, from which its headers are included as "ns3/….h".
-include_guard(GLOBAL)
-get_filename_component(PQC_DIR "${CMAKE_CURRENT_LIST_DIR}/../ns3-module" ABSOLUTE)
+# The files of the ns-3 module, for its three builds: the driver, the installed library and a contrib module.
+include_guard()
+get_filename_component(PQSIM_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." REALPATH)
 
 # What the driver needs too.
-set(mesh_units model/pqc-datagram-tag model/pqc-lr-wpan-guard model/pqc-rpl-routing helper/pqc-rpl-helper)
-list(TRANSFORM mesh_units PREPEND "${PQC_DIR}/")
-list(TRANSFORM mesh_units APPEND .cc OUTPUT_VARIABLE PQC_MESH_SOURCES)
-list(TRANSFORM mesh_units APPEND .h OUTPUT_VARIABLE PQC_HEADERS)
+set(PQC_MESH_SOURCES
+    helper/pqc-rpl-helper.cc
+    model/pqc-datagram-tag.cc
+    model/pqc-lr-wpan-guard.cc
+    model/pqc-rpl-routing.cc)
+set(PQC_SOURCES
+    ${PQC_MESH_SOURCES}
+    helper/pqc-helper.cc
+    model/pqc-cpu.cc
+    model/pqc-cpu-energy-model.cc
+    model/pqc-domain.cc
+    model/pqc-frame-counter.cc
+    model/pqc-protocol.cc
+    model/pqc-protocol-attributes.cc
+    model/pqc-topology.cc
+    model/pqc-udp-shim.cc)
+set(PQC_HEADERS
+    helper/pqc-helper.h
+    helper/pqc-rpl-helper.h
+    model/pqc-cpu.h
+    model/pqc-cpu-energy-model.h
+    model/pqc-datagram-tag.h
+    model/pqc-lr-wpan-guard.h
+    model/pqc-protocol.h
+    model/pqc-rpl-routing.h)
 
-set(PQC_INCLUDE_DIR "${CMAKE_BINARY_DIR}/include")
-foreach(header ${PQC_HEADERS})
-  get_filename_component(name "${header}" NAME)
-  file(CONFIGURE OUTPUT "${PQC_INCLUDE_DIR}/ns3/${name}" CONTENT "#include \"${header}\"\n")
-endforeach()
+# Outside an ns-3 tree: makes the headers includable as "ns3/….h" from `folder`, with pqc-module.h for all of them.
+function(pqsim_module_headers folder)
+  set(all "")
+  foreach(header ${PQC_HEADERS})
+    get_filename_component(name "${header}" NAME)
+    file(CONFIGURE OUTPUT "${folder}/ns3/${name}" CONTENT "#include \"${PQSIM_SOURCE_DIR}/ns3-module/${header}\"\n")
+    string(APPEND all "#include \"${name}\"\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "${folder}/ns3/pqc-module.h" CONTENT "${all}")
+endfunction()

@@ -5,11 +5,11 @@ project(pqsim-driver CXX)
 
 include(../../cmake/Ns3Target.cmake)
 include(../../cmake/PqcModule.cmake)
+pqsim_module_headers("${CMAKE_BINARY_DIR}/include")
 
-set(driver_sources driver.cc mesh-network.cc mesh-node.cc)
-add_library(pqsim-driver MODULE ${driver_sources} ${PQC_MESH_SOURCES})
-target_include_directories(pqsim-driver PRIVATE ${PQC_INCLUDE_DIR} ${PQSIM_BRIDGE_INCLUDE_DIR})
-target_link_libraries(pqsim-driver PRIVATE pqsim::ns3-libraries)
-# Most of the time goes into ns-3's headers, so the driver's own files are compiled as one.
-set_target_properties(pqsim-driver PROPERTIES UNITY_BUILD ON)
-set_source_files_properties(${PQC_MESH_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+list(TRANSFORM PQC_MESH_SOURCES PREPEND ../ OUTPUT_VARIABLE module_sources)
+add_library(pqsim-driver MODULE driver.cc mesh-network.cc mesh-node.cc ${module_sources})
+target_include_directories(pqsim-driver PRIVATE "${CMAKE_BINARY_DIR}/include" "${PQSIM_BRIDGE_INCLUDE_DIR}")
+target_link_libraries(pqsim-driver PRIVATE pqsim::ns3-needed)
+# Most of the time goes into ns-3's headers, so the files are compiled as one.
+set_target_properties(pqsim-driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -18,7 +18,7 @@ PqcDatagramTag::GetTypeId()
 }
 
 void
-PqcDatagramTag::Attach(Ptr<Packet> packet, int64_t id)
+PqcDatagramTag::Attach(Ptr<const Packet> packet, int64_t id)
 {
     PqcDatagramTag tag;
     tag.m_id = id;
@@ -30,6 +30,21 @@ PqcDatagramTag::Find(Ptr<const Packet> packet)
 {
     PqcDatagramTag tag;
     return packet->FindFirstMatchingByteTag(tag) ? tag.m_id : NONE;
+}
+
+int64_t
+PqcDatagramTag::FindOutermost(Ptr<const Packet> payload)
+{
+    PqcDatagramTag tag;
+    for (ByteTagIterator tags = payload->GetByteTagIterator(); tags.HasNext();)
+    {
+        ByteTagIterator::Item item = tags.Next();
+        if (item.GetTypeId() == GetTypeId() && item.GetStart() == 0)
+        {
+            item.GetTag(tag);
+        }
+    }
+    return tag.m_id;
 }
 
 TypeId

@@ -21,10 +21,14 @@ class PqcDatagramTag : public Tag
     static TypeId GetTypeId();
 
     /// Tags all of @p packet.
-    static void Attach(Ptr<Packet> packet, int64_t id);
+    static void Attach(Ptr<const Packet> packet, int64_t id);
 
     /// The datagram that @p packet is or holds a part of, or NONE.
     static int64_t Find(Ptr<const Packet> packet);
+
+    /// The datagram that @p payload is, rather than one that it carries through a tunnel or an
+    /// application has reused the packet of; or NONE.
+    static int64_t FindOutermost(Ptr<const Packet> payload);
 
     TypeId GetInstanceTypeId() const override;
     uint32_t GetSerializedSize() const override;

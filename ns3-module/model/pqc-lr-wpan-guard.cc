@@ -48,8 +48,9 @@ PqcLrWpanGuard::GetTypeId()
                           MakeBooleanAccessor(&PqcLrWpanGuard::m_repair),
                           MakeBooleanChecker())
             .AddAttribute("FilterDuplicates",
-                          "Drop a retransmitted frame that has already been received.",
-                          BooleanValue(true),
+                          "Drop a retransmitted frame that has already been received. "
+                          "PqcRplRouting switches this on.",
+                          BooleanValue(false),
                           MakeBooleanAccessor(&PqcLrWpanGuard::m_filterDuplicates),
                           MakeBooleanChecker())
             .AddTraceSource("FrameDone",

@@ -38,7 +38,7 @@ constexpr PhyState SENDING = IEEE_802_15_4_PHY_BUSY_TX;
  * Makes an unpatched LrWpanNetDevice fit for heavy traffic, and reports what becomes of its frames.
  *
  * - It keeps LrWpanPhy from crashing, or going deaf, after a reception is cancelled.
- * - It drops the copies that arrive when an acknowledgement is lost, as real MACs do.
+ * - It can drop the copies that arrive when an acknowledgement is lost, as real MACs do.
  */
 class PqcLrWpanGuard : public Object
 {

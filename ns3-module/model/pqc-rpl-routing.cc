@@ -201,6 +201,8 @@ PqcRplRouting::Start()
     m_socket->SetRecvCallback(MakeCallback(&PqcRplRouting::Receive, this));
     if (m_guard)
     {
+        // Otherwise every lost acknowledgement would send a second copy up the rest of the path.
+        m_guard->SetAttribute("FilterDuplicates", BooleanValue(true));
         m_guard->TraceConnectWithoutContext("FrameDone",
                                             MakeCallback(&PqcRplRouting::OnFrameDone, this));
     }

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pqc-helper.h"
+
+#include "../model/pqc-domain.h"
+
+#include "ns3/pqc-protocol.h"
+#include "ns3/string.h"
+#include "ns3/udp-l4-protocol.h"
+
+namespace ns3
+{
+
+PqcHelper::PqcHelper()
+{
+    m_protocolFactory.SetTypeId(PqcProtocol::GetTypeId());
+    m_cpuFactory.SetTypeId(PqcCpu::GetTypeId());
+}
+
+void
+PqcHelper::SetAlgorithms(const std::string& kem, const std::string& signature)
+{
+    PqcDomain::OrFatal("PqcHelper::SetAlgorithms",
+                       [&] { pqsim::check_algorithms(kem, signature); });
+    SetAttribute("Kem", StringValue(kem));
+    SetAttribute("Signature", StringValue(signature));
+}
+
+void
+PqcHelper::SetDevice(const std::string& device)
+{
+    PqcDomain::OrFatal("PqcHelper::SetDevice", [&] { pqsim::check_device(device); });
+    m_cpuFactory.Set("Device", StringValue(device));
+}
+
+void
+PqcHelper::SetAttribute(const std::string& name, const AttributeValue& value)
+{
+    m_protocolFactory.Set(name, value);
+}
+
+void
+PqcHelper::ExemptPort(uint16_t port)
+{
+    m_exemptPorts += "," + std::to_string(port);
+}
+
+void
+PqcHelper::Install(const NodeContainer& nodes)
+{
+    for (auto node = nodes.Begin(); node != nodes.End(); ++node)
+    {
+        NS_ABORT_MSG_IF((*node)->GetObject<PqcProtocol>(),
+                        "PqcHelper::Install: node " << (*node)->GetId() << " has pqsim already");
+        if (!(*node)->GetObject<PqcCpu>())
+        {
+            InstallCpu(*node);
+        }
+        auto protocol = m_protocolFactory.Create<PqcProtocol>();
+        StringValue exempt;
+        protocol->GetAttribute("ExemptPorts", exempt);
+        protocol->SetAttribute("ExemptPorts", StringValue(exempt.Get() + m_exemptPorts));
+        (*node)->AggregateObject(protocol);
+        m_domain = PqcDomain::Get();
+    }
+}
+
+void
+PqcHelper::InstallAll()
+{
+    NodeContainer all = NodeContainer::GetGlobal();
+    NodeContainer hosts;
+    for (auto node = all.Begin(); node != all.End(); ++node)
+    {
+        if ((*node)->GetObject<UdpL4Protocol>())
+        {
+            hosts.Add(*node);
+        }
+    }
+    NS_ABORT_MSG_IF(hosts.GetN() == 0, "PqcHelper::InstallAll: no node has an internet stack yet");
+    Install(hosts);
+}
+
+void
+PqcHelper::InstallCpu(const NodeContainer& nodes)
+{
+    for (auto node = nodes.Begin(); node != nodes.End(); ++node)
+    {
+        NS_ABORT_MSG_IF((*node)->GetObject<PqcCpu>(),
+                        "PqcHelper::InstallCpu: node " << (*node)->GetId()
+                                                       << " has a PqcCpu already");
+        (*node)->AggregateObject(m_cpuFactory.Create<PqcCpu>());
+        m_domain = PqcDomain::Get();
+    }
+}
+
+int64_t
+PqcHelper::AssignStreams(const NodeContainer& nodes, int64_t stream)
+{
+    int64_t used = 0;
+    for (auto node = nodes.Begin(); node != nodes.End(); ++node)
+    {
+        if (auto cpu = (*node)->GetObject<PqcCpu>())
+        {
+            used += cpu->AssignStreams(stream + used);
+        }
+    }
+    return used;
+}
+
+void
+PqcHelper::WriteResults(const std::string& folder, const std::string& name, bool trace) const
+{
+    NS_ABORT_MSG_UNLESS(m_domain, "PqcHelper::WriteResults: this helper has installed on no node");
+    m_domain->WriteResults(folder, name.empty() ? "default" : name, trace);
+}
+
+} // namespace ns3

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pqc-cpu-energy-model.h"
+
+#include "pqc-domain.h"
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(PqcCpuEnergyModel);
+
+TypeId
+PqcCpuEnergyModel::GetTypeId()
+{
+    static TypeId tid = TypeId("ns3::PqcCpuEnergyModel")
+                            .SetParent<pqcenergy::Model>()
+                            .SetGroupName("Pqc")
+                            .AddConstructor<PqcCpuEnergyModel>();
+    return tid;
+}
+
+Ptr<PqcCpuEnergyModel>
+PqcCpuEnergyModel::Attach(Ptr<Node> node)
+{
+    auto sources = node->GetObject<pqcenergy::Sources>();
+    auto source =
+        sources && sources->GetN() > 0 ? sources->Get(0) : node->GetObject<pqcenergy::Source>();
+    if (!source)
+    {
+        return nullptr;
+    }
+    auto model = CreateObject<PqcCpuEnergyModel>();
+    model->SetEnergySource(source);
+    source->AppendDeviceEnergyModel(model);
+    return model;
+}
+
+void
+PqcCpuEnergyModel::SetPower(double watts)
+{
+    // The source charges the time since its last update at the current that it finds now.
+    m_source->UpdateEnergySource();
+    Settle();
+    m_watts = watts;
+}
+
+void
+PqcCpuEnergyModel::Settle()
+{
+    m_joules = GetTotalEnergyConsumption();
+    m_since = Simulator::Now();
+}
+
+void
+PqcCpuEnergyModel::SetEnergySource(Ptr<pqcenergy::Source> source)
+{
+    m_source = source;
+}
+
+double
+PqcCpuEnergyModel::GetTotalEnergyConsumption() const
+{
+    return m_joules + (m_depleted ? 0 : m_watts) * (Simulator::Now() - m_since).GetSeconds();
+}
+
+double
+PqcCpuEnergyModel::DoGetCurrentA() const
+{
+    return m_depleted ? 0 : m_watts / m_source->GetSupplyVoltage();
+}
+
+void
+PqcCpuEnergyModel::ChangeState(int)
+{
+    NS_FATAL_ERROR("PqcCpuEnergyModel has no states: PqcCpu sets its power");
+}
+
+void
+PqcCpuEnergyModel::HandleEnergyDepletion()
+{
+    Settle();
+    m_depleted = true;
+    PqcDomain::Get()->Warn(
+        "depleted",
+        "a node's energy source is depleted; its CPU draws no more, but it goes on "
+        "computing for as long as the scenario sends");
+}
+
+void
+PqcCpuEnergyModel::HandleEnergyRecharged()
+{
+    Settle();
+    m_depleted = false;
+}
+
+// The draw does not depend on the charge that is left.
+void
+PqcCpuEnergyModel::HandleEnergyChanged()
+{
+}
+
+void
+PqcCpuEnergyModel::DoDispose()
+{
+    m_source = nullptr;
+    pqcenergy::Model::DoDispose();
+}
+
+} // namespace ns3

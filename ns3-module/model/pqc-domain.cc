@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pqc-domain.h"
+
+#include "pqc-protocol.h"
+#include "pqc-topology.h"
+
+#include "ns3/rng-seed-manager.h"
+
+#include <iostream>
+
+namespace ns3
+{
+
+static std::shared_ptr<PqcDomain> g_pqcDomain;
+
+std::shared_ptr<PqcDomain>
+PqcDomain::Get()
+{
+    if (!g_pqcDomain)
+    {
+        g_pqcDomain = std::make_shared<PqcDomain>();
+        Simulator::ScheduleDestroy(&PqcDomain::End, g_pqcDomain.get());
+    }
+    return g_pqcDomain;
+}
+
+void
+PqcDomain::End()
+{
+    // A helper may outlive the simulation, and write its results afterwards.
+    std::shared_ptr<PqcDomain> self = std::move(g_pqcDomain);
+    m_end = pqcbridge::Now();
+    m_protocols.clear();
+    m_owners.clear();
+    m_originals.clear();
+}
+
+pqsim::Domain&
+PqcDomain::Core()
+{
+    if (!m_core)
+    {
+        // No random variable is made, since that would shift the streams of all those made later.
+        m_seed = RngSeedManager::GetSeed();
+        m_run = RngSeedManager::GetRun();
+        m_core = pqsim::new_domain(m_seed, m_run);
+    }
+    return **m_core;
+}
+
+void
+PqcDomain::Add(uint32_t node, Ptr<PqcProtocol> protocol)
+{
+    m_protocols[node] = protocol;
+}
+
+Ptr<PqcProtocol>
+PqcDomain::Find(uint32_t node) const
+{
+    auto found = m_protocols.find(node);
+    return found == m_protocols.end() ? nullptr : found->second;
+}
+
+Ptr<PqcProtocol>
+PqcDomain::Find(const Address& address)
+{
+    auto owns = [&](Ptr<PqcProtocol> protocol) {
+        return protocol && pqctopology::DeviceWith(protocol->GetObject<Node>(), address);
+    };
+    // Addresses can move, so the cache is only a first guess.
+    Ptr<PqcProtocol>& owner = m_owners[address];
+    if (!owns(owner))
+    {
+        auto found = std::find_if(m_protocols.begin(), m_protocols.end(), [&](const auto& entry) {
+            return owns(entry.second);
+        });
+        owner = found == m_protocols.end() ? nullptr : found->second;
+    }
+    return owner;
+}
+
+void
+PqcDomain::KeepOriginal(int64_t message, Ptr<const Packet> packet)
+{
+    const Time lifetime = Minutes(5);
+    while (!m_originalsByAge.empty() &&
+           m_originalsByAge.front().first + lifetime < Simulator::Now())
+    {
+        m_originals.erase(m_originalsByAge.front().second);
+        m_originalsByAge.pop_front();
+    }
+    m_originals.emplace(message, packet);
+    m_originalsByAge.emplace_back(Simulator::Now(), message);
+}
+
+Ptr<const Packet>
+PqcDomain::FindOriginal(int64_t message) const
+{
+    auto found = m_originals.find(message);
+    return found == m_originals.end() ? nullptr : found->second;
+}
+
+void
+PqcDomain::Warn(const std::string& topic, const std::string& text)
+{
+    if (m_warned.insert(topic).second)
+    {
+        std::cerr << "pqsim: warning: " << text << std::endl;
+    }
+}
+
+void
+PqcDomain::Warn(const rust::Vec<rust::String>& warnings)
+{
+    for (const rust::String& warning : warnings)
+    {
+        Warn(std::string(warning), std::string(warning));
+    }
+}
+
+void
+PqcDomain::WriteResults(const std::string& folder, const std::string& name, bool trace)
+{
+    NS_ABORT_MSG_UNLESS(
+        m_core,
+        "PqcHelper::WriteResults: the simulation has not run yet; call it after Simulator::Run");
+    std::chrono::duration<double> hostTime = std::chrono::steady_clock::now() - m_hostStart;
+    OrFatal("PqcHelper::WriteResults", [&] {
+        pqsim::RunLabels labels{name, m_run, m_seed, "ns-" PQC_NS3_VERSION, hostTime.count()};
+        Core().write_results(m_end ? *m_end : pqcbridge::Now(), folder, labels, trace);
+    });
+}
+
+} // namespace ns3

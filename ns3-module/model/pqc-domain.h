@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef PQC_DOMAIN_H
+#define PQC_DOMAIN_H
+
+// Not part of the module's interface.
+
+#include "pqc-bridge.h"
+
+#include "ns3/address.h"
+
+#include <chrono>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+namespace ns3
+{
+
+class PqcProtocol;
+
+/// What the nodes of one simulation share: the core with its accounts, and who has which address.
+class PqcDomain
+{
+  public:
+    /// The current simulation's. Simulator::Destroy ends it, and the next call begins another.
+    static std::shared_ptr<PqcDomain> Get();
+
+    /// Runs @p action, and turns the core's refusal into ns-3's fatal error.
+    template <typename Action>
+    static auto OrFatal(const std::string& what, Action action) -> decltype(action())
+    {
+        try
+        {
+            return action();
+        }
+        catch (const std::exception& error)
+        {
+            NS_FATAL_ERROR(what << ": " << error.what());
+        }
+    }
+
+    /// Made on first use, from the seed and run number that ns-3 has then.
+    pqsim::Domain& Core();
+
+    void Add(uint32_t node, Ptr<PqcProtocol> protocol);
+
+    /// The protocol on a node, or null.
+    Ptr<PqcProtocol> Find(uint32_t node) const;
+
+    /// The protocol on the node that has an IPv4 or IPv6 address, or null.
+    Ptr<PqcProtocol> Find(const Address& address);
+
+    /// Keeps the application's own packet, so that the receiver's gets it with its tags.
+    void KeepOriginal(int64_t message, Ptr<const Packet> packet);
+
+    /// Null once the network has had more than enough time to deliver it.
+    Ptr<const Packet> FindOriginal(int64_t message) const;
+
+    /// Prints the first warning on each @p topic.
+    void Warn(const std::string& topic, const std::string& text);
+    void Warn(const rust::Vec<rust::String>& warnings);
+
+    void WriteResults(const std::string& folder, const std::string& name, bool trace);
+
+  private:
+    void End();
+
+    std::optional<rust::Box<pqsim::Domain>> m_core;
+    uint64_t m_seed{0};
+    uint64_t m_run{0};
+    std::map<uint32_t, Ptr<PqcProtocol>> m_protocols;
+    std::map<Address, Ptr<PqcProtocol>> m_owners;
+    std::map<int64_t, Ptr<const Packet>> m_originals;
+    std::deque<std::pair<Time, int64_t>> m_originalsByAge;
+    std::set<std::string> m_warned;
+    std::chrono::steady_clock::time_point m_hostStart{std::chrono::steady_clock::now()};
+    std::optional<int64_t> m_end;
+};
+
+} // namespace ns3
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef PQC_PROTOCOL_H
+#define PQC_PROTOCOL_H
+
+#include "pqc-cpu.h"
+
+#include "ns3/address.h"
+#include "ns3/event-id.h"
+#include "ns3/ipv4-header.h"
+#include "ns3/ipv6-header.h"
+
+#include <map>
+#include <set>
+
+namespace ns3
+{
+
+class PqcUdpShim;
+struct PqcFlow;
+
+/**
+ * Protects a node's UDP traffic, whatever application sends it. PqcHelper installs it.
+ *
+ * Unicast gets an EDHOC handshake on first use, and then OSCORE. Broadcast and multicast are
+ * signed. Datagrams keep their addresses and ports. Attributes are read when the simulation starts.
+ */
+class PqcProtocol : public Object
+{
+  public:
+    enum DropReason
+    {
+        DROP_NO_KEYS =
+            1, //!< The queue was full while waiting for keys, or the handshake was given up.
+        DROP_SENDER_BACKLOG,   //!< The queue was full because signing or pacing could not keep up.
+        DROP_RECEIVER_BACKLOG, //!< The CPU had too many signatures left to verify.
+        DROP_REJECTED,         //!< A cryptographic check failed.
+        DROP_REPLAYED,         //!< A copy of a packet that has been delivered.
+        DROP_UNKNOWN_CERTIFICATE, //!< Signed under a certificate that has not arrived.
+        DROP_PLAIN_PEER,          //!< To or from a node without pqsim.
+    };
+
+    enum UnprotectedReason
+    {
+        EXEMPT_PORT = 1,
+        PLAIN_PEER,
+        NOT_UDP,
+    };
+
+    /// Signatures of the trace sources.
+    /// @{
+    typedef void (*DropCallback)(Ptr<const Packet> payload, DropReason reason);
+    typedef void (*UnprotectedCallback)(Ptr<const Packet> packet, UnprotectedReason reason);
+    typedef void (*HandshakeCallback)(uint32_t peerNode, std::string outcome, Time duration);
+    /// @}
+
+    static TypeId GetTypeId();
+
+    PqcProtocol();
+    ~PqcProtocol() override;
+
+  protected:
+    void NotifyNewAggregate() override;
+    void DoInitialize() override;
+    void DoDispose() override;
+
+  private:
+    struct Outgoing;
+    struct Incoming;
+    using Deliver = std::function<void(Ptr<Packet>)>;
+
+    // pqc-protocol-attributes.cc
+    template <typename T, T PqcProtocol::*member>
+    void SetBeforeStart(T value);
+    template <typename T, T PqcProtocol::*member>
+    T Get() const;
+    void Start();
+
+    // pqc-protocol.cc
+    bool OnSend(const PqcFlow& flow, Ptr<const Packet> datagram, Ptr<Packet> payload);
+    bool OnReceive(const PqcFlow& flow, Ptr<Packet> payload, Deliver deliver);
+    bool RefusesPlainPeer(const Address& peer, Ptr<const Packet> payload);
+    void OnIpv4Send(const Ipv4Header& header, Ptr<const Packet> packet, uint32_t);
+    void OnIpv6Send(const Ipv6Header& header, Ptr<const Packet> packet, uint32_t);
+    void NoteOtherProtocol(uint8_t protocol, Ptr<const Packet> packet);
+    bool IsExempt(const PqcFlow& flow) const;
+    std::vector<uint32_t> AudienceOf(const PqcFlow& flow);
+    void LearnPeer(uint32_t peer, const Address& own, const Address& far);
+    void OnTimeout();
+    void Poll(const Incoming* arrival = nullptr);
+    void Transmit(const pqsim::HostEvent& event);
+    void DeliverOrDrop(const pqsim::HostEvent& event);
+
+    bool m_enabled;
+    std::string m_kem;
+    std::string m_signature;
+    bool m_modelled;
+    bool m_certificatesByReference;
+    uint32_t m_certificateEvery;
+    std::string m_exemptPortList;
+    bool m_allowPlainPeers;
+    uint16_t m_handshakePort;
+    Time m_handshakeTimeout;
+    uint32_t m_handshakeAttempts;
+    Time m_rekeyInterval;
+    uint64_t m_rekeyPackets;
+    uint32_t m_queueLimit;
+    uint32_t m_verifyLimit;
+    uint32_t m_blockSize;
+    Time m_pacing;
+    double m_range;
+
+    bool m_started{false};
+    uint32_t m_node{0};
+    std::shared_ptr<PqcDomain> m_domain;
+    Ptr<PqcUdpShim> m_shim;
+    std::set<uint16_t> m_exemptPorts;
+    std::map<uint32_t, std::pair<Address, Address>> m_peers; //!< Our address and theirs.
+    std::map<uint32_t, Time> m_handshakeStarts;
+    std::map<int64_t, std::shared_ptr<Outgoing>> m_outgoing;
+    std::multimap<int64_t, std::shared_ptr<Incoming>> m_incoming;
+    EventId m_timer;
+
+    TracedCallback<Ptr<const Packet>> m_txTrace;
+    TracedCallback<Ptr<const Packet>> m_rxTrace;
+    TracedCallback<Ptr<const Packet>, DropReason> m_dropTrace;
+    TracedCallback<Ptr<const Packet>, UnprotectedReason> m_unprotectedTrace;
+    TracedCallback<uint32_t, std::string, Time> m_handshakeTrace;
+};
+
+} // namespace ns3
+
+#endif

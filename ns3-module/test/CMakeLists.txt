@@ -1,0 +1,48 @@
+# The tests that `make test` runs through ctest. The tests of the `pqsim` command are in rust-core/cli/tests.
+
+# They are compiled as one, since most of the time goes into ns-3's headers.
+add_executable(pqc-tests main.cc cpu-tests.cc fixture.cc lowpan-tests.cc misuse.cc protection-tests.cc coexistence-tests.cc radio-stress.cc)
+target_link_libraries(pqc-tests PRIVATE pqsim-ns3 pqsim::ns3-all)
+target_compile_definitions(pqc-tests PRIVATE PQSIM_PROGRAM="${PQSIM_PROGRAM}")
+set_target_properties(pqc-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+foreach(suite protection coexistence cpu lowpan)
+  add_test(NAME ${suite} COMMAND pqc-tests --suite=pqc-${suite} --verbose)
+endforeach()
+
+foreach(example udp-echo sensor-mesh signed-beacons own-protocol)
+  add_executable(pqc-${example} ../examples/pqc-${example}.cc)
+  target_link_libraries(pqc-${example} PRIVATE pqsim-ns3 pqsim::ns3-all)
+  add_test(NAME example-${example} COMMAND pqc-${example})
+endforeach()
+
+# A fatal error aborts, which ctest would count as a failure whatever was printed.
+function(expect_message misuse message)
+  add_test(NAME misuse-${misuse} COMMAND sh -c "! \"$0\" misuse ${misuse}" $<TARGET_FILE:pqc-tests>)
+  set_tests_properties(misuse-${misuse} PROPERTIES PASS_REGULAR_EXPRESSION "${message}" FAIL_REGULAR_EXPRESSION "panicked")
+endfunction()
+expect_message(misspelt-kem "the nearest is `ML-KEM-768`")
+expect_message(swapped-algorithms "ML-DSA-65.*signature")
+expect_message(misspelt-device "the nearest is `esp32-p4`")
+expect_message(misspelt-attribute "PqcProtocol on node 0: .*the nearest is `Falcon-512`")
+expect_message(bad-ports "`http` is no port")
+expect_message(no-stack "call InternetStackHelper::Install first")
+expect_message(twice "node 0 has pqsim already")
+expect_message(results-too-early "has not run yet")
+expect_message(change-too-late "cannot change once the simulation has started")
+expect_message(wrong-key "3 bytes are not a secret key of ML-DSA-44")
+
+set(crashing_seeds 37,49,58)
+add_test(NAME radio-survives COMMAND pqc-tests stress --seeds=1-20,${crashing_seeds})
+# Which seeds strike depends on the release.
+if(NS3_VERSION STREQUAL "3.44")
+  add_test(NAME radio-crashes-unguarded COMMAND pqc-tests stress --seeds=${crashing_seeds} --repair=false)
+  set_tests_properties(radio-crashes-unguarded PROPERTIES PASS_REGULAR_EXPRESSION "3 of 3 seeds failed")
+endif()
+
+# The driver is otherwise compiled only by `pqsim`, which lets warnings pass.
+add_library(pqsim-driver-warnings OBJECT ../driver/driver.cc ../driver/mesh-network.cc ../driver/mesh-node.cc)
+target_link_libraries(pqsim-driver-warnings PRIVATE pqsim-ns3 pqsim-bridge)
+set_target_properties(pqsim-driver-warnings PROPERTIES UNITY_BUILD ON)
+
+add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed/check.sh" "${CMAKE_BINARY_DIR}")

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// How PqcProtocol gets along with the rest of a scenario.
+
+#include "fixture.h"
+
+#include "ns3/flow-monitor-helper.h"
+#include "ns3/ipv4-flow-classifier.h"
+
+namespace ns3::pqctest
+{
+
+/// Collects what goes to standard error while it lives.
+struct Warnings
+{
+    ~Warnings()
+    {
+        std::cerr.rdbuf(console);
+    }
+
+    bool Mention(const std::string& words) const
+    {
+        return text.str().find(words) != std::string::npos;
+    }
+
+    std::ostringstream text;
+    std::streambuf* console = std::cerr.rdbuf(text.rdbuf());
+};
+
+static void
+PlainPeer(Case& test, bool allowed)
+{
+    Warnings warnings;
+    WiredNetwork network;
+    PqcHelper pqc = SmallSuite("ideal");
+    pqc.SetAttribute("AllowPlainPeers", BooleanValue(allowed));
+    pqc.Install(network.nodes.Get(2));
+    Inbox secured(network.nodes.Get(2), 9);
+    Inbox plain(network.nodes.Get(3), 9);
+    SendLater(Seconds(1), network.nodes.Get(2), network.To(3, 9), 100);
+    SendLater(Seconds(2), network.nodes.Get(3), network.To(2, 9), 200);
+    SendLater(Seconds(3), network.nodes.Get(2), InetSocketAddress("10.0.2.255", 10), 300);
+    RunFor(Seconds(5));
+
+    test.Equal(plain.Sizes() + "," + secured.Sizes(), allowed ? "100,200" : ",", "payloads");
+    test.Equal(network.Exposed(100), allowed, "sent in the clear");
+    test.Holds(warnings.Mention("10.0.2.3 does not run pqsim") &&
+                   warnings.Mention("in their signed form"),
+               "warnings");
+    auto row = test.Results(pqc);
+    test.Equal(row["packets_unprotected"] + " " + row["lost_plain_peer"],
+               allowed ? "2 0" : "0 1",
+               "counts");
+}
+
+static void
+ExemptPortsPass(Case& test)
+{
+    WiredNetwork network;
+    PqcHelper pqc = SmallSuite("esp32-p4");
+    pqc.ExemptPort(53);
+    pqc.Install(network.nodes);
+    for (uint16_t port : {654, 698, 53, 54})
+    {
+        SendLater(Seconds(port / 100.0), network.nodes.Get(0), network.To(2, port), port);
+    }
+    // The handshakes' port is no obstacle to an application that uses it too.
+    Inbox coap(network.nodes.Get(2), 5683);
+    SendLater(Seconds(1), network.nodes.Get(0), network.To(2, 5683), 70);
+    RunFor(Seconds(20));
+
+    test.Holds(network.Exposed(654) && network.Exposed(698) && network.Exposed(53), "exempt");
+    test.Holds(!network.Exposed(54) && !network.Exposed(70), "protected");
+    test.Equal(coap.Sizes(), "70", "on the handshakes' port");
+}
+
+static void
+TcpPassesWithAWarning(Case& test)
+{
+    Warnings warnings;
+    WiredNetwork network;
+    PqcHelper pqc = SmallSuite("esp32-p4");
+    pqc.Install(network.nodes);
+    auto server = Socket::CreateSocket(network.nodes.Get(2), TcpSocketFactory::GetTypeId());
+    server->Bind(InetSocketAddress(Ipv4Address::GetAny(), 80));
+    server->Listen();
+    auto client = Socket::CreateSocket(network.nodes.Get(0), TcpSocketFactory::GetTypeId());
+    Simulator::Schedule(Seconds(1), [&] {
+        client->Connect(network.To(2, 80));
+        client->Send(Pattern(100).data(), 100, 0);
+    });
+    RunFor(Seconds(5));
+
+    test.Holds(network.Exposed(100), "TCP is untouched");
+    test.Holds(warnings.Mention("sends TCP, which goes unprotected"), "the warning");
+    test.Holds(std::stoi(test.Results(pqc)["packets_unprotected"]) >= 4, "the count");
+}
+
+static void
+TagsSurvive(Case& test)
+{
+    WiredNetwork network;
+    SmallSuite("ideal").Install(network.nodes);
+    Inbox inbox(network.nodes.Get(2), 9);
+    inbox.socket->SetIpRecvTtl(true);
+    auto packet = Create<Packet>(Pattern(3000).data(), 3000);
+    packet->AddPacketTag(FlowIdTag(7));
+    packet->AddByteTag(FlowIdTag(8));
+    SocketIpTtlTag ttl;
+    ttl.SetTtl(20);
+    packet->AddPacketTag(ttl);
+    SendLater(Seconds(1), network.nodes.Get(0), network.To(2, 9), packet);
+    RunFor(Seconds(5));
+
+    FlowIdTag tag;
+    Ptr<Packet> received = inbox.packets.at(0);
+    test.Holds(received->PeekPacketTag(tag) && tag.GetFlowId() == 7, "the packet tag");
+    test.Holds(received->FindFirstMatchingByteTag(tag) && tag.GetFlowId() == 8, "the byte tag");
+    test.Holds(received->PeekPacketTag(ttl) && ttl.GetTtl() == 19,
+               "the TTL went through IP, and one router");
+    test.Equal(received->GetUid(), packet->GetUid(), "the uid");
+}
+
+static void
+FlowMonitorSeesTheWire(Case& test)
+{
+    WiredNetwork network;
+    SmallSuite("esp32-p4").Install(network.nodes);
+    FlowMonitorHelper helper;
+    Ptr<FlowMonitor> monitor = helper.InstallAll();
+    SendLater(Seconds(1), network.nodes.Get(0), network.To(2, 9), 3000);
+    RunFor(Seconds(10));
+
+    std::map<uint16_t, FlowMonitor::FlowStats> byPort;
+    for (const auto& [id, stats] : monitor->GetFlowStats())
+    {
+        byPort[DynamicCast<Ipv4FlowClassifier>(helper.GetClassifier())
+                   ->FindFlow(id)
+                   .destinationPort] = stats;
+    }
+    test.Equal(byPort.size(), 2, "the application's flow and the handshake's");
+    test.Equal(byPort.at(9).rxPackets, 3, "segments");
+    test.Holds(byPort.at(9).rxBytes > 3000 + 3 * 28, "bytes with their overhead");
+    test.Holds(byPort.at(9).delaySum < MilliSeconds(50), "delay without the wait for keys");
+    test.Holds(byPort.at(5683).rxPackets > 10, "the handshake");
+}
+
+static void
+SwitchedOffChangesNothing(Case& test)
+{
+    auto run = [&](bool install) {
+        WiredNetwork network;
+        PqcHelper pqc = SmallSuite("esp32-p4");
+        pqc.SetAttribute("Enabled", BooleanValue(false));
+        const uint64_t streams = RngSeedManager::GetNextStreamIndex();
+        if (install)
+        {
+            pqc.Install(network.nodes);
+        }
+        test.Equal(RngSeedManager::GetNextStreamIndex(), streams + 1, "no random stream is taken");
+        Inbox inbox(network.nodes.Get(2), 9);
+        SendLater(Seconds(1), network.nodes.Get(0), network.To(2, 9), 3000);
+        SendLater(Seconds(2), network.nodes.Get(3), InetSocketAddress("10.0.2.255", 9), 100);
+        RunFor(Seconds(5));
+        if (install)
+        {
+            auto row = test.Results(pqc);
+            test.Equal(row["messages_delivered"] + "," + row["handshakes_wanted"],
+                       "3,",
+                       "the baseline's row");
+        }
+        Simulator::Destroy();
+        // MAC addresses are allocated across simulations, so the frames are compared by length.
+        std::vector<size_t> lengths;
+        for (const PqcBytes& frame : network.frames)
+        {
+            lengths.push_back(frame.size());
+        }
+        return std::make_tuple(inbox.Sizes(), inbox.times, lengths);
+    };
+    test.Holds(run(true) == run(false), "payloads, times and frames");
+}
+
+static Suite g_coexistence(
+    "pqc-coexistence",
+    {
+        {"a plain peer is refused", [](Case& test) { PlainPeer(test, false); }},
+        {"a plain peer may be allowed", [](Case& test) { PlainPeer(test, true); }},
+        {"exempt ports", ExemptPortsPass},
+        {"TCP", TcpPassesWithAWarning},
+        {"tags", TagsSurvive},
+        {"FlowMonitor", FlowMonitorSeesTheWire},
+        {"switched off", SwitchedOffChangesNothing},
+    });
+
+} // namespace ns3::pqctest
