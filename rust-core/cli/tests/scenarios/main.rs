@@ -1,0 +1,7 @@
+//! The `pqsim` command, run as users run it, on the real ns-3.
+
+mod bad_input;
+mod commands;
+mod frag;
+mod mesh;
+mod support;

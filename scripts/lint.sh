@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# The formatters and linters. `make test` compiles the C++ with warnings as errors.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cargo fmt --all --check
+find ns3-module rust-core \( -name '*.cc' -o -name '*.h' \) -print0 | xargs -0 clang-format --dry-run --Werror
+find scripts ns3-module -name '*.sh' -print0 | xargs -0 shellcheck .ci/run
+cargo clippy --release --locked --workspace --all-targets -- -D warnings
+
+# The distribution's ns-3 (3.37 on Debian 12) is the oldest that the module must compile against.
+cmake -S . -B build/distribution -DPQSIM_TESTS=ON -DNS3_DIR=/usr
+cmake --build build/distribution --parallel "$(nproc)" --target pqsim-ns3 pqsim-driver-warnings
