@@ -9,6 +9,7 @@
 #include "ns3/global-value.h"
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv6-address-helper.h"
+#include "ns3/lr-wpan-csmaca.h"
 #include "ns3/lr-wpan-spectrum-value-helper.h"
 #include "ns3/pointer.h"
 #include "ns3/pqc-lr-wpan-guard.h"
@@ -89,6 +90,8 @@ CreateRadio(const pqsim::MeshSettings& settings, Ptr<Node> node, Ptr<SpectrumCha
     mac->SetShortAddress(ShortAddressOf(id));
     mac->SetTxQMaxSize(settings.mac_queue_frames);
     mac->SetMacMaxFrameRetries(settings.frame_retries);
+    radio->GetCsmaCa()->SetMacMaxCSMABackoffs(settings.csma_backoffs);
+    radio->GetCsmaCa()->SetMacMaxBE(settings.max_backoff_exponent);
 
     auto phy = radio->GetPhy();
     phy->SetMobility(mobility);

@@ -47,12 +47,6 @@ PqcLrWpanGuard::GetTypeId()
                           BooleanValue(true),
                           MakeBooleanAccessor(&PqcLrWpanGuard::m_repair),
                           MakeBooleanChecker())
-            .AddAttribute("FilterDuplicates",
-                          "Drop a retransmitted frame that has already been received. "
-                          "PqcRplRouting switches this on.",
-                          BooleanValue(false),
-                          MakeBooleanAccessor(&PqcLrWpanGuard::m_filterDuplicates),
-                          MakeBooleanChecker())
             .AddTraceSource("FrameDone",
                             "A frame has left the MAC queue, or found it full.",
                             MakeTraceSourceAccessor(&PqcLrWpanGuard::m_frameDone),
@@ -96,7 +90,12 @@ PqcLrWpanGuard::Attach(Ptr<pqclrwpan::Device> device)
     connect(mac, "MacTx", &PqcLrWpanGuard::OnAttempt);
     connect(mac, "MacTxDrop", &PqcLrWpanGuard::OnDrop);
     connect(mac, "MacTxDequeue", &PqcLrWpanGuard::OnDequeue);
-    mac->SetMcpsDataIndicationCallback(MakeCallback(&PqcLrWpanGuard::OnData, this));
+}
+
+void
+PqcLrWpanGuard::FilterDuplicates()
+{
+    m_device->GetMac()->SetMcpsDataIndicationCallback(MakeCallback(&PqcLrWpanGuard::OnData, this));
 }
 
 void
@@ -156,7 +155,7 @@ PqcLrWpanGuard::OnData(pqclrwpan::DataIndication params, Ptr<Packet> payload)
     const Time memory = MilliSeconds(400);
     // Frames from extended addresses carry no short one to tell their senders apart.
     const uint8_t shortAddressing = 2;
-    if (m_filterDuplicates && params.m_srcAddrMode == shortAddressing)
+    if (params.m_srcAddrMode == shortAddressing)
     {
         LastFrame frame{params.m_dsn, Simulator::Now()};
         auto [last, isFirst] = m_lastFrames.try_emplace(params.m_srcAddr, frame);

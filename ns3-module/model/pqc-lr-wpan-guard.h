@@ -63,6 +63,9 @@ class PqcLrWpanGuard : public Object
      */
     static Ptr<PqcLrWpanGuard> Install(Ptr<NetDevice> device);
 
+    /// From now on, drops a retransmitted frame that has already been received.
+    void FilterDuplicates();
+
     /// The link quality of the frame received last, from 0 to 1.
     double GetLinkQuality() const;
 
@@ -92,7 +95,7 @@ class PqcLrWpanGuard : public Object
     void OnDequeue(Ptr<const Packet> frame);
 
     bool m_repair;
-    bool m_filterDuplicates;
+
     Ptr<pqclrwpan::Device> m_device;
     bool m_receiving{false};
     Time m_stateSince;

@@ -202,7 +202,7 @@ PqcRplRouting::Start()
     if (m_guard)
     {
         // Otherwise every lost acknowledgement would send a second copy up the rest of the path.
-        m_guard->SetAttribute("FilterDuplicates", BooleanValue(true));
+        m_guard->FilterDuplicates();
         m_guard->TraceConnectWithoutContext("FrameDone",
                                             MakeCallback(&PqcRplRouting::OnFrameDone, this));
     }

@@ -1,25 +1,56 @@
 //! Single operations on a node's CPU, for protocols of the user's own.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Result, bail};
-use pqsim_core::crypto::{Kem, NameError, Signer};
+use pqsim_core::cpu::Job;
+use pqsim_core::crypto::{Kem, KeyPair, Scheme, Signer};
 
 use crate::convert::{time, timeout};
 use crate::embedded::Domain;
 use crate::ffi::{Computed, Operands, Operation};
 use crate::guard::guard;
 
-/// Matching a name against the catalogue takes about as long as a fast operation does, so it is done once.
-fn named<'a, T>(
-    known: &'a mut BTreeMap<String, T>,
-    name: &str,
-    parse: fn(&str) -> Result<T, NameError>,
-) -> Result<&'a T> {
-    if !known.contains_key(name) {
-        known.insert(name.to_owned(), parse(name)?);
+pub enum Algorithm {
+    Kem(Kem),
+    Signer(Signer),
+}
+
+impl Algorithm {
+    fn from_name(name: &str) -> Result<Self> {
+        match (Kem::from_name(name), Signer::from_name(name)) {
+            (Ok(kem), _) => Ok(Self::Kem(kem)),
+            (_, Ok(signer)) => Ok(Self::Signer(signer)),
+            (Err(error), _) if name.contains('+') => Err(error.into()),
+            // The nearest name may be of either kind.
+            (Err(error), _) => Err(Scheme::find(name).map_or_else(Into::into, |_| error.into())),
+        }
     }
-    Ok(&known[name])
+
+    /// The public and the secret output, or `None` if the operation rejects its input.
+    fn run(&self, job: &mut Job, operation: Operation, operands: &Operands) -> Result<Option<[Vec<u8>; 2]>> {
+        let Operands { algorithm, key, data, signature } = *operands;
+        let pair = |keys: KeyPair| Some([keys.public, keys.secret]);
+        Ok(match (self, operation) {
+            (Self::Kem(kem), Operation::Keygen) => pair(job.kem_keygen(kem)),
+            (Self::Kem(kem), Operation::Encaps) => {
+                job.encaps(kem, key).ok().map(|made| [made.ciphertext, made.secret])
+            }
+            (Self::Kem(kem), Operation::Decaps) => {
+                job.decaps(kem, key, data).ok().map(|secret| [Vec::new(), secret])
+            }
+            (Self::Kem(_), _) => bail!("{algorithm} is a KEM, and cannot sign or verify"),
+            (Self::Signer(signer), Operation::Keygen) => pair(job.signer_keygen(signer)),
+            (Self::Signer(signer), Operation::Sign) => match job.sign(signer, key, data) {
+                Ok(signature) => Some([signature, Vec::new()]),
+                Err(_) => bail!("those {} bytes are not a secret key of {algorithm}", key.len()),
+            },
+            (Self::Signer(signer), Operation::Verify) => {
+                job.verify(signer, key, data, signature).then(Default::default)
+            }
+            (Self::Signer(_), _) => {
+                bail!("{algorithm} is a signature scheme, and cannot encapsulate or decapsulate")
+            }
+        })
+    }
 }
 
 impl Domain {
@@ -31,45 +62,17 @@ impl Domain {
         operands: &Operands,
     ) -> Result<Computed> {
         guard(|| {
-            let Operands { algorithm, key, data, signature } = *operands;
-            let is_kem = match operation {
-                Operation::Keygen => {
-                    !self.signers.contains_key(algorithm)
-                        && (self.kems.contains_key(algorithm) || Signer::from_name(algorithm).is_err())
-                }
-                operation => operation == Operation::Encaps || operation == Operation::Decaps,
-            };
-            if operation == Operation::Keygen
-                && is_kem
-                && !self.kems.contains_key(algorithm)
-                && Kem::from_name(algorithm).is_err()
-            {
-                // The nearest name may be of either kind.
-                pqsim_core::crypto::Scheme::find(algorithm)?;
+            // Matching a name against the catalogue takes as long as a fast operation, so it is done once.
+            let name = operands.algorithm;
+            if !self.algorithms.contains_key(name) {
+                self.algorithms.insert(name.to_owned(), Algorithm::from_name(name)?);
             }
-            let (now, none) = (time(now), Vec::new);
-            let (output, done) = if is_kem {
-                let kem = named(&mut self.kems, algorithm, Kem::from_name)?;
-                self.core.compute(now, node, |job| match operation {
-                    Operation::Keygen => Some(job.kem_keygen(kem)).map(|keys| (keys.public, keys.secret)),
-                    Operation::Encaps => job.encaps(kem, key).ok().map(|made| (made.ciphertext, made.secret)),
-                    _ => job.decaps(kem, key, data).ok().map(|secret| (none(), secret)),
-                })
-            } else {
-                let signer = named(&mut self.signers, algorithm, Signer::from_name)?;
-                self.core.compute(now, node, |job| match operation {
-                    Operation::Keygen => {
-                        Some(job.signer_keygen(signer)).map(|keys| (keys.public, keys.secret))
-                    }
-                    Operation::Sign => job.sign(signer, key, data).ok().map(|signature| (signature, none())),
-                    _ => job.verify(signer, key, data, signature).then(|| (none(), none())),
-                })
-            };
-            if operation == Operation::Sign && output.is_none() {
-                bail!("those {} bytes are not a secret key of {algorithm}", key.len());
-            }
-            let (ok, (public, secret)) = (output.is_some(), output.unwrap_or_default());
-            Ok(Computed { ok, public_bytes: public, secret_bytes: secret, done: timeout(Some(done)) })
+            let algorithm = &self.algorithms[name];
+            let (output, done) =
+                self.core.compute(time(now), node, |job| algorithm.run(job, operation, operands));
+            let output = output?;
+            let (ok, [public_bytes, secret_bytes]) = (output.is_some(), output.unwrap_or_default());
+            Ok(Computed { ok, public_bytes, secret_bytes, done: timeout(Some(done)) })
         })
     }
 }

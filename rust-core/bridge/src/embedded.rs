@@ -17,9 +17,11 @@ use pqsim_core::random;
 use pqsim_core::security::credentials::Credentials;
 use rand::RngExt;
 
+use crate::compute::Algorithm;
 use crate::convert::{self, time, timeout};
+use crate::devices;
 use crate::ffi::{DropCause, HostEvent, HostEventKind, HostLink, HostSecurity, HostStep, RunLabels};
-use crate::files::{MAX_CSV_BYTES, read_text};
+
 use crate::guard::guard;
 use crate::results::{self, Labels};
 
@@ -27,15 +29,14 @@ pub struct Domain {
     pub(crate) core: embedded::Domain,
     seed: u64,
     profiles: BTreeMap<String, Rc<Profile>>,
-    pub(crate) kems: BTreeMap<String, Kem>,
-    pub(crate) signers: BTreeMap<String, Signer>,
+    pub(crate) algorithms: BTreeMap<String, Algorithm>,
 }
 
 pub fn new_domain(simulator_seed: u64, run: u64) -> Result<Box<Domain>> {
     guard(|| {
         let seed = random::stream(run, 0, &format!("simulator seed {simulator_seed}")).random();
-        let (profiles, kems, signers) = Default::default();
-        Ok(Box::new(Domain { core: embedded::Domain::new(seed), seed, profiles, kems, signers }))
+        let (profiles, algorithms) = Default::default();
+        Ok(Box::new(Domain { core: embedded::Domain::new(seed), seed, profiles, algorithms }))
     })
 }
 
@@ -52,16 +53,7 @@ pub fn check_device(device: &str) -> Result<()> {
 }
 
 fn load_profile(device: &str) -> Result<Profile> {
-    let path = Path::new(device);
-    match Profile::builtin(device) {
-        Ok(profile) => Ok(profile),
-        Err(unknown) if !device.contains(['.', '/']) && !path.is_file() => Err(unknown.into()),
-        Err(_) => {
-            let name = path.file_stem().unwrap_or_default().to_string_lossy();
-            let text = read_text(path, MAX_CSV_BYTES).context(device.to_owned())?;
-            Profile::from_measurements(&name, &text, &ImportOptions::default()).context(device.to_owned())
-        }
-    }
+    devices::load(Path::new(device), &ImportOptions::default())
 }
 
 fn positive(nanoseconds: i64) -> Option<Duration> {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-pub const MAX_CSV_BYTES: u64 = 256 << 20;
+pub const MAX_CSV_BYTES: u64 = pqsim_core::sheet::MAX_BYTES as u64;
 
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let file = File::open(path).context("cannot open the file")?;

@@ -4,6 +4,7 @@
 
 mod compute;
 mod convert;
+pub mod devices;
 mod embedded;
 pub mod files;
 mod guard;
@@ -107,6 +108,8 @@ pub mod ffi {
         mac_queue_frames: u32,
         reassembly_buffers: u16,
         frame_retries: u8,
+        csma_backoffs: u8,
+        max_backoff_exponent: u8,
         frame_loss: f64,
         /// Empty for no capture.
         pcap_path: String,

@@ -50,6 +50,8 @@ impl MeshRun {
                 mac_queue_frames: network.mac_queue_frames,
                 reassembly_buffers: network.reassembly_buffers,
                 frame_retries: network.frame_retries,
+                csma_backoffs: network.csma_backoffs,
+                max_backoff_exponent: network.max_backoff_exponent,
                 frame_loss: network.frame_loss,
                 pcap_path: self.pcap_path.clone().unwrap_or_default(),
             })

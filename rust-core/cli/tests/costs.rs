@@ -98,7 +98,7 @@ fn liboqs_speed_output_is_read_and_a_pc_borrows_from_the_desktop() {
 fn bad_input_exits_2_and_names_the_cause() {
     assert_refused(&["algorithms", "ML-KEM-786"], "`ML-KEM-768`");
     assert_refused(&["devices", "esp32p4"], "the nearest is `esp32-p4`");
-    assert_refused(&["devices", "absent.csv"], "absent.csv: No such file");
+    assert_refused(&["devices", "absent.csv"], "absent.csv: cannot open the file: No such file");
     assert_refused(&["devices", "pqm4.csv"], "line 5: cycles need a clock");
     assert_refused(&["devices", "pqm4.csv", "--clock", "64"], "such as `240MHz`");
     assert_refused(&["devices", "board.csv", "--extends", "cortex-m5"], "`cortex-m4`");

@@ -28,7 +28,7 @@ struct Datasheet {
 impl Chip {
     /// The ESP32-P4 has no radio, and the C6 is its usual companion. `cortex-m4` is an nRF52840, radio included.
     pub fn usual_for(device: &str) -> Self {
-        if device == "cortex-m4" { Self::Nrf52840 } else { Self::Esp32C6 }
+        if crate::names::fold(device) == "cortex-m4" { Self::Nrf52840 } else { Self::Esp32C6 }
     }
 
     fn datasheet(self) -> Datasheet {

@@ -1,15 +1,12 @@
 //! `pqsim devices`
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, ensure};
+use pqsim_bridge::devices::load;
 use pqsim_core::crypto::{Scheme, schemes};
 use pqsim_core::device::{self, Basis, Cost, ImportOptions, Profile, significant};
 use pqsim_core::row;
-use pqsim_core::sheet::{MAX_BYTES, SheetError};
 use pqsim_core::table::{Cell, Table};
 
 use crate::failure::Failure;
@@ -70,33 +67,6 @@ impl Args {
         }
         Ok(())
     }
-}
-
-fn load(device: &Path, options: &ImportOptions) -> anyhow::Result<Profile> {
-    let given = device.to_string_lossy();
-    match Profile::builtin(&given) {
-        Ok(profile) => {
-            ensure!(
-                *options == ImportOptions::default(),
-                "--extends and --clock are for measurement files, and `{given}` is a built-in profile"
-            );
-            Ok(profile)
-        }
-        Err(unknown) if !device.exists() && !given.contains(['.', '/']) => {
-            Err(anyhow!("{unknown}, and no file has that name"))
-        }
-        Err(_) => read(device, options).with_context(|| given.to_string()),
-    }
-}
-
-fn read(path: &Path, options: &ImportOptions) -> anyhow::Result<Profile> {
-    let file = File::open(path)?;
-    ensure!(file.metadata()?.len() <= MAX_BYTES as u64, SheetError::TooLarge);
-    let mut text = String::new();
-    // A pipe has no length, so the limit also applies while reading.
-    file.take(MAX_BYTES as u64 + 1).read_to_string(&mut text).context("cannot read it as UTF-8 text")?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    Ok(Profile::from_measurements(&name, &text, options)?)
 }
 
 fn costs_of<'a>(profile: &'a Profile, scheme: &Scheme) -> impl Iterator<Item = &'a Cost> {

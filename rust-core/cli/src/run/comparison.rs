@@ -50,8 +50,10 @@ pub fn table(swept_keys: &[String], summary: &Table) -> Table {
 pub fn notes(summary: &Table, caveats: BTreeSet<&str>) -> String {
     let any =
         |column, text: &str| summary.rows().iter().any(|row| *cell(summary, row, column) == text.into());
-    let mut notes =
-        vec!["Means over repetitions. Energy is above idle listening, and rests on datasheet currents."];
+    let mut notes = vec![
+        "Means over repetitions. Energy is above idle listening, and rests on datasheet currents.",
+        "Symmetric cryptography is free unless a profile gives its cost.",
+    ];
     if any("timing_basis", "estimated") {
         notes.push(
             "estimated: some costs have no measurement on the device; `pqsim devices NAME` shows which.",

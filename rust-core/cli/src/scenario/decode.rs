@@ -5,7 +5,7 @@ use std::fmt;
 use pqsim_core::names::{self, UnknownName};
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::tree;
 
@@ -45,13 +45,14 @@ impl de::Error for DecodeError {
     }
 
     fn invalid_type(found: de::Unexpected, expected: &dyn de::Expected) -> Self {
-        let expected = match expected.to_string() {
-            name if name.starts_with("struct ") => "a mapping of keys to values".to_owned(),
-            name if name.strip_prefix('u').is_some_and(|bits| bits.parse::<u8>().is_ok()) => {
-                let bits: u32 = name[1..].parse().unwrap_or(64);
-                format!("a whole number from 0 to {}", u64::MAX >> (64 - bits))
-            }
-            name if name == "f64" => "a number".to_owned(),
+        let expected = expected.to_string();
+        let expected = match expected.as_str() {
+            "u8" => "a whole number from 0 to 255",
+            "u16" => "a whole number from 0 to 65535",
+            "u32" => "a whole number from 0 to 4294967295",
+            "u64" => "a whole number from 0",
+            "f64" => "a number",
+            name if name.starts_with("struct ") => "a mapping of keys to values",
             name => name,
         };
         match found {
@@ -62,6 +63,14 @@ impl de::Error for DecodeError {
 
     fn invalid_value(found: de::Unexpected, expected: &dyn de::Expected) -> Self {
         Self::invalid_type(found, expected)
+    }
+}
+
+fn visit_number<'a, V: Visitor<'a>>(number: &Number, visitor: V) -> Result<V::Value, DecodeError> {
+    match (number.as_u64(), number.as_i64()) {
+        (Some(whole), _) => visitor.visit_u64(whole),
+        (_, Some(whole)) => visitor.visit_i64(whole),
+        _ => visitor.visit_f64(number.as_f64().unwrap_or(f64::NAN)),
     }
 }
 
@@ -96,11 +105,7 @@ impl<'a> de::Deserializer<'a> for Node<'a> {
         self.locate(match self.value {
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(*value),
-            Value::Number(number) => match (number.as_u64(), number.as_i64()) {
-                (Some(whole), _) => visitor.visit_u64(whole),
-                (_, Some(whole)) => visitor.visit_i64(whole),
-                _ => visitor.visit_f64(number.as_f64().unwrap_or(f64::NAN)),
-            },
+            Value::Number(number) => visit_number(number, visitor),
             Value::String(text) => visitor.visit_str(text),
             Value::Array(items) => self.visit_items(items, visitor),
             Value::Object(keys) => {
@@ -123,6 +128,30 @@ impl<'a> de::Deserializer<'a> for Node<'a> {
             Value::Number(number) => self.locate(visitor.visit_string(number.to_string())),
             _ => self.deserialize_any(visitor),
         }
+    }
+
+    /// A number in quotes is still a number.
+    fn deserialize_u64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, DecodeError> {
+        match self.value.as_str().and_then(|text| text.trim().parse().ok()) {
+            Some(number) => self.locate(visit_number(&number, visitor)),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_u8<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, DecodeError> {
+        self.deserialize_u64(visitor)
+    }
+
+    fn deserialize_u16<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, DecodeError> {
+        self.deserialize_u64(visitor)
+    }
+
+    fn deserialize_u32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, DecodeError> {
+        self.deserialize_u64(visitor)
+    }
+
+    fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, DecodeError> {
+        self.deserialize_u64(visitor)
     }
 
     /// A list of one needs no brackets.
@@ -162,7 +191,7 @@ impl<'a> de::Deserializer<'a> for Node<'a> {
 
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct newtype_struct
+        bool i8 i16 i32 i64 f32 char str bytes byte_buf unit unit_struct newtype_struct
         tuple tuple_struct map identifier ignored_any
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use pqsim_bridge::devices;
 use pqsim_bridge::files::{MAX_CSV_BYTES, read_text};
 use pqsim_core::device::{ImportOptions, Profile};
 use pqsim_core::mesh::layout::Position;
@@ -19,7 +20,8 @@ pub struct Inputs {
     /// Each file's text, by where a result folder keeps its copy. That path holds a hash of the text.
     pub files: BTreeMap<String, Rc<str>>,
     kept_as: BTreeMap<String, String>,
-    profiles: BTreeMap<String, Rc<Profile>>,
+    /// By the device as it was given: its resolved form, and its profile.
+    profiles: BTreeMap<String, (Device, Rc<Profile>)>,
     positions: BTreeMap<String, Rc<[Position]>>,
 }
 
@@ -56,42 +58,36 @@ impl Inputs {
 
     /// Also rewrites `device` in its resolved form.
     pub fn profile(&mut self, device: &mut Device) -> Result<Rc<Profile>> {
-        let key = |device: &Device| format!("{device:?}");
-        let profile = match device {
+        let given = format!("{device:?}");
+        if !self.profiles.contains_key(&given) {
+            let mut resolved = device.clone();
+            let profile = Rc::new(self.load(&mut resolved)?);
+            self.profiles.insert(given.clone(), (resolved, profile));
+        }
+        let (resolved, profile) = &self.profiles[&given];
+        *device = resolved.clone();
+        Ok(Rc::clone(profile))
+    }
+
+    fn load(&mut self, device: &mut Device) -> Result<Profile> {
+        match device {
             Device::Named(name) => {
-                match self.profiles.get(name).cloned().map_or_else(|| Profile::builtin(name).map(Rc::new), Ok)
-                {
-                    Ok(profile) => {
-                        self.profiles.insert(name.clone(), Rc::clone(&profile));
-                        *name = profile.name().to_owned();
-                        return Ok(profile);
-                    }
-                    Err(unknown) if !name.contains(['.', '/']) && !self.folder.join(&name).is_file() => {
-                        return Err(unknown.into());
-                    }
-                    Err(_) => {
-                        *device =
-                            Device::Measured(Measurements { file: name.clone(), extends: None, clock: None });
-                        return self.profile(device);
-                    }
+                if let Some(profile) = devices::builtin(name, &self.folder)? {
+                    *name = profile.name().to_owned();
+                    return Ok(profile);
                 }
+                *device = Device::Measured(Measurements { file: name.clone(), extends: None, clock: None });
+                self.load(device)
             }
             Device::Measured(Measurements { file, extends, clock }) => {
-                let given = self.folder.join(&file);
-                let options =
-                    ImportOptions { extends: extends.clone(), clock_hz: clock.map(|clock| clock.0) };
-                let text = self.file(file).with_context(|| given.display().to_string())?;
-                if let Some(profile) = self.profiles.get(&key(device)) {
-                    return Ok(Rc::clone(profile));
-                }
-                let name = given.file_stem().unwrap_or_default().to_string_lossy();
-                Rc::new(
-                    Profile::from_measurements(&name, &text, &options)
-                        .with_context(|| given.display().to_string())?,
+                let path = self.folder.join(&file);
+                let text = self.file(file).with_context(|| path.display().to_string())?;
+                devices::import(
+                    &path,
+                    &text,
+                    &ImportOptions { extends: extends.clone(), clock_hz: clock.map(|clock| clock.0) },
                 )
             }
-        };
-        self.profiles.insert(key(device), Rc::clone(&profile));
-        Ok(profile)
+        }
     }
 }

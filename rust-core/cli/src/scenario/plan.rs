@@ -84,38 +84,29 @@ impl Plan {
             || format!("the cases, sweep and repetitions make more than the limit of {MAX_RUNS} runs");
         let mut remaining = points.saturating_mul(layers.cases.len() as u64);
         ensure!(remaining <= MAX_RUNS, too_many());
+        let varied = layers.cases.iter().flat_map(|(_, settings)| settings).map(|(key, _)| key);
+        let repetitions_vary =
+            varied.chain(layers.sweep.iter().map(|(key, _)| key)).any(|key| key == "repetitions");
 
         let mut base = Value::Object(Map::new());
         tree::apply(&mut base, &layers.base);
         let (mut inputs, mut variants, mut runs) = (Inputs::new(folder), Vec::new(), 0_u64);
         for index in 0..points {
             let point = layers.point(index);
-            for (case, case_settings) in &layers.cases {
-                let mut resolve = || -> Result<Resolved> {
-                    let mut tree = base.clone();
-                    for layer in [case_settings, &tree::flatten(point.clone())?, &overrides] {
-                        tree::apply(&mut tree, layer);
-                    }
-                    let mut scenario: Scenario = decode(&tree)?;
-                    ensure!(
-                        scenario.cases.is_none() && scenario.sweep.is_none(),
-                        "cases and sweeps cannot be nested"
-                    );
-                    ensure!(
-                        scenario.repetitions > 0,
-                        "repetitions: 0 is out of range; it must be at least 1"
-                    );
-                    scenario.name.get_or_insert_with(|| name.to_owned());
-                    Resolved::new(scenario, &mut inputs)
-                };
-                let resolved = match resolve() {
-                    Err(error) if !case_settings.is_empty() => {
-                        return Err(error.context(format!("in case `{case}`")));
-                    }
-                    resolved => resolved?,
-                };
-                (runs, remaining) = (runs + u64::from(resolved.scenario.repetitions), remaining - 1);
-                ensure!(runs + remaining <= MAX_RUNS, too_many());
+            let swept = tree::flatten(point.clone())?;
+            for (case, settings) in &layers.cases {
+                let mut resolve =
+                    |settings| resolve(&base, [settings, &swept, &overrides], name, &mut inputs);
+                let resolved = resolve(settings).map_err(|error| match resolve(&[]) {
+                    Err(without) if format!("{without:#}") == format!("{error:#}") => error,
+                    _ => error.context(format!("in case `{case}`")),
+                })?;
+                let repetitions = u64::from(resolved.scenario.repetitions);
+                (runs, remaining) = (runs + repetitions, remaining - 1);
+                ensure!(
+                    runs + remaining * if repetitions_vary { 1 } else { repetitions } <= MAX_RUNS,
+                    too_many()
+                );
                 warnings.extend(resolved.warnings.iter().cloned());
                 let point = point.iter().map(|(_, value)| cell(value)).collect();
                 variants.push(Variant { case: case.clone(), point, resolved });
@@ -145,6 +136,17 @@ impl Plan {
     pub fn print_warnings(&self) {
         self.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     }
+}
+
+/// `name` is for a scenario that gives none.
+fn resolve(base: &Value, layers: [&[Setting]; 3], name: &str, inputs: &mut Inputs) -> Result<Resolved> {
+    let mut tree = base.clone();
+    layers.into_iter().for_each(|layer| tree::apply(&mut tree, layer));
+    let mut scenario: Scenario = decode(&tree)?;
+    ensure!(scenario.cases.is_none() && scenario.sweep.is_none(), "cases and sweeps cannot be nested");
+    ensure!(scenario.repetitions > 0, "repetitions: 0 is out of range; it must be at least 1");
+    scenario.name.get_or_insert_with(|| name.to_owned());
+    Resolved::new(scenario, inputs)
 }
 
 /// Counting upwards would make the repetitions of seed 1 and of seed 2 the same runs. Spreadsheets keep 15 digits.

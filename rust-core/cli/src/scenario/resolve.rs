@@ -16,7 +16,7 @@ use pqsim_core::time::Time;
 
 use super::inputs::Inputs;
 use super::quantity::{Attenuation, Length, Power, Share, Size, Span};
-use super::schema::{Crypto, Layout, LayoutKind, Network, Scenario, VERSION};
+use super::schema::{Crypto, Device, Kill, Layout, LayoutKind, Network, Scenario, VERSION};
 
 pub const MAX_NODES: u32 = 20_000;
 pub const MAX_METRES: f64 = 1e7;
@@ -69,7 +69,7 @@ impl Resolved {
         let (nodes, placement) = place(&mut scenario.network, inputs)?;
         let node_device = inputs.profile(&mut scenario.devices.node).context("devices.node")?;
         let root_device = inputs.profile(&mut scenario.devices.root).context("devices.root")?;
-        let network = network(&mut scenario, nodes, &node_device)?;
+        let network = network(&mut scenario, nodes)?;
 
         let Scenario {
             ref mut security, ref traffic, ref faults, network: Network { ref limits, .. }, ..
@@ -241,7 +241,11 @@ fn place(network: &mut Network, inputs: &mut Inputs) -> Result<(u32, Placement)>
     Ok((nodes, placement))
 }
 
-fn network(scenario: &mut Scenario, nodes: u32, node_device: &Profile) -> Result<mesh::Network> {
+fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {
+    let board = match &scenario.devices.node {
+        Device::Named(name) => name,
+        Device::Measured(file) => file.extends.as_deref().unwrap_or_default(),
+    };
     let Network { radio, rpl, limits, addressing, .. } = &mut scenario.network;
     let interval_ms = span("network.rpl.dio_interval_min", rpl.dio_interval_min, 1e-3)?.as_secs_f64() * 1e3;
     let exponent = interval_ms.log2().round() as u8;
@@ -253,7 +257,7 @@ fn network(scenario: &mut Scenario, nodes: u32, node_device: &Profile) -> Result
     let most_doublings = rpl::Config::MAX_INTERVAL_EXPONENT.checked_sub(exponent);
     let most_doublings = most_doublings.context("network.rpl.dio_interval_min: it is out of range")?;
     let output_dbm = within("network.radio.power", radio.power, Power::new(-32.0), Power::new(31.0))?.0;
-    let kill = |kill: &super::schema::Kill| {
+    let kill = |kill: &Kill| {
         Ok((
             within("faults.kill.node", kill.node, 0, nodes - 1)?,
             Time(span("faults.kill.time", kill.time, 0.0)?),
@@ -280,7 +284,7 @@ fn network(scenario: &mut Scenario, nodes: u32, node_device: &Profile) -> Result
         path_loss_exponent: within("network.radio.path_loss_exponent", radio.path_loss_exponent, 1.0, 10.0)?,
         reference_loss_db: within("network.radio.reference_loss", radio.reference_loss, no_loss, most_loss)?
             .0,
-        radio_power: radio.chip.get_or_insert(Chip::usual_for(node_device.name())).power(output_dbm),
+        radio_power: radio.chip.get_or_insert(Chip::usual_for(board)).power(output_dbm),
         mac_queue_frames: within("network.limits.mac_queue", limits.mac_queue, 1, 100_000)?,
         reassembly_buffers: within(
             "network.limits.reassembly_buffers",
@@ -289,6 +293,13 @@ fn network(scenario: &mut Scenario, nodes: u32, node_device: &Profile) -> Result
             u16::MAX,
         )?,
         frame_retries: within("network.limits.frame_retries", limits.frame_retries, 0, 7)?,
+        csma_backoffs: within("network.limits.csma_backoffs", limits.csma_backoffs, 0, 5)?,
+        max_backoff_exponent: within(
+            "network.limits.max_backoff_exponent",
+            limits.max_backoff_exponent,
+            3,
+            8,
+        )?,
         frame_loss: share("faults.loss", scenario.faults.loss)?,
         kills: scenario.faults.kill.iter().map(kill).collect::<Result<_>>()?,
     })

@@ -91,6 +91,8 @@ section!(Limits {
     mac_queue: u32 = 32,
     reassembly_buffers: u16 = 4,
     frame_retries: u8 = 3,
+    csma_backoffs: u8 = 4,
+    max_backoff_exponent: u8 = 5,
     message_queue: u32 = 8,
     cpu_queue: u32 = 64,
 });

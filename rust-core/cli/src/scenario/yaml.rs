@@ -17,11 +17,14 @@ pub fn parse(text: &str) -> Result<Value> {
         strict_booleans: true,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error {
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error.original_error() {
         Error::Budget { breach: BudgetBreach::Depth { .. }, location } => {
             anyhow!("line {}: nested deeper than the limit of {MAX_DEPTH} levels", location.line())
         }
-        error => anyhow!("{}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
+        Error::AliasReplayLimitExceeded { .. } => {
+            anyhow!("aliases expand to more than the limit of {MAX_ALIAS_EXPANSION} items")
+        }
+        _ => anyhow!("{}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
     })
 }
 

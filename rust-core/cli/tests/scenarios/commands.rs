@@ -23,7 +23,7 @@ fn every_built_in_scenario_can_be_written_out_and_is_valid() {
 fn a_scenario_reads_the_same_however_it_is_typed() {
     let sandbox = Sandbox::new();
     sandbox.write("a.yaml", "duration: 90s\nnetwork: {kind: mesh, nodes: 3}\nsecurity: {kem: ML-KEM-768}\n");
-    sandbox.write("b.yaml", "\u{feff}---\r\nDuration: 1.5 min\r\n\r\nnetwork.kind: Mesh\r\nNetwork:\r\n  nodes: 3\r\nfaults:\r\nsecurity: {KEM: ml_kem 768}\r\n");
+    sandbox.write("b.yaml", "\u{feff}---\r\nDuration: 1.5 min\r\n\r\nnetwork.kind: Mesh\r\nNetwork:\r\n    nodes: '3'\r\nfaults:\r\nsecurity: {KEM: ml_kem 768}\r\n");
     assert_eq!(sandbox.succeed(&["check", "a.yaml"]).stdout, sandbox.succeed(&["check", "b.yaml"]).stdout);
 }
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::support::{Row, Run, Sandbox};
+use crate::support::{Row, Run, Sandbox, parse_csv};
 
 fn sum(rows: &[Row], column: &str) -> f64 {
     rows.iter().map(|row| row.number(column)).sum()
@@ -30,7 +30,7 @@ fn tshark_reads_every_protocol_and_counts_the_same_frames() {
         &["security.protocol=signed", "security.signature=Falcon-512", "network.addressing=global"],
         &["security.protocol=none", "network.rpl.objective=of0", "traffic.payload=2420B"],
     ] {
-        let run = sandbox.run_line(&[settings, &["duration=3min"]].concat());
+        let run = sandbox.run_line(&[settings, &["traffic.interval=1min"]].concat());
         run.assert_tshark_agrees();
         assert!(run.row.number("delivery_ratio") > 0.5, "{settings:?}");
         assert!(
@@ -232,6 +232,18 @@ fn the_radio_settings_reach_the_simulator() {
 }
 
 #[test]
+fn a_more_patient_mac_loses_fewer_segments_to_a_busy_channel() {
+    let sandbox = Sandbox::new();
+    let busy = ["security.protocol=signed", "security.credentials=by-reference", "duration=3min"];
+    let lost = |setting| sandbox.run_line(&[&busy[..], &[setting]].concat()).row.number("lost_channel_busy");
+    let standard = lost("seed=1");
+    assert!(
+        lost("network.limits.csma_backoffs=5") < standard
+            && lost("network.limits.max_backoff_exponent=8") < standard
+    );
+}
+
+#[test]
 fn radio_energy_follows_its_states() {
     let run = Sandbox::new().run_line(&["network.nodes=2", "security.protocol=none"]);
     let sensor = &run.table("nodes")[1];
@@ -255,6 +267,32 @@ fn modelled_cryptography_gives_the_same_figures_and_says_so() {
         runs[0].row.columns().filter(|column| runs[0].row.text(column) != runs[1].row.text(column)).collect();
     assert_eq!(differing, ["crypto", "engine.crypto", "run"]);
     assert_eq!(runs[1].row.text("crypto"), "modelled");
+}
+
+/// The SP 800-230 sets take minutes to compute, and the rest are computed in the core's own tests.
+#[test]
+fn every_algorithm_is_carried_by_every_protocol_that_takes_it() {
+    let sandbox = Sandbox::new();
+    for algorithm in parse_csv(&sandbox.succeed(&["algorithms", "--format", "csv"]).stdout) {
+        let (name, is_kem) = (algorithm.text("name"), algorithm.text("signature_bytes").is_empty());
+        let setting = format!("security.{}={name}", if is_kem { "kem" } else { "signature" });
+        let protocols = if is_kem {
+            "sweep.security.protocol=[edhoc]"
+        } else {
+            "sweep.security.protocol=[edhoc, signed]"
+        };
+        let quick = [
+            "engine.crypto=modelled",
+            "network.nodes=2",
+            "devices.node=ideal",
+            "devices.root=ideal",
+            "traffic.interval=5min",
+            "traffic.start_window=10s",
+        ];
+        for run in sandbox.run("out", "line", &[&quick[..], &[&setting, protocols]].concat()) {
+            assert!(run.row.number("messages_delivered") > 0.0, "{name}");
+        }
+    }
 }
 
 #[test]

@@ -57,6 +57,8 @@ pub struct Network {
     pub mac_queue_frames: u32,
     pub reassembly_buffers: u16,
     pub frame_retries: u8,
+    pub csma_backoffs: u8,
+    pub max_backoff_exponent: u8,
     pub frame_loss: f64,
     pub kills: Vec<(NodeId, Time)>,
 }
