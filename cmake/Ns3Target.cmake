@@ -31,3 +31,5 @@ target_compile_features(pqsim::ns3-needed INTERFACE cxx_std_${NS3_CXX_STANDARD})
 
 add_library(pqsim::ns3-all INTERFACE IMPORTED GLOBAL)
 target_link_libraries(pqsim::ns3-all INTERFACE pqsim::ns3-needed ${NS3_LIBRARIES})
+# The wheel leaves GTK, which only GtkConfigStore calls, undefined.
+target_link_options(pqsim::ns3-all INTERFACE LINKER:--allow-shlib-undefined)
