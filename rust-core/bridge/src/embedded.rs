@@ -21,7 +21,6 @@ use crate::compute::Algorithm;
 use crate::convert::{self, time, timeout};
 use crate::devices;
 use crate::ffi::{DropCause, HostEvent, HostEventKind, HostLink, HostSecurity, HostStep, RunLabels};
-
 use crate::guard::guard;
 use crate::results::{self, Labels};
 

@@ -9,7 +9,6 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use pqsim_bridge::MeshRun;
 use pqsim_bridge::results::{Labels, Manifest, write_run};
-
 use pqsim_core::radio::Chip;
 
 use crate::failure::Failure;

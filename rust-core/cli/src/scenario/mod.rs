@@ -3,9 +3,11 @@
 pub mod builtin;
 mod decode;
 mod inputs;
+mod placement;
 mod plan;
 mod positions;
 pub mod quantity;
+mod range;
 mod resolve;
 mod schema;
 mod tree;

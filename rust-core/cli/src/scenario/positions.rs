@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use pqsim_core::mesh::layout::Position;
 use pqsim_core::sheet::Sheet;
 
-use super::resolve::{MAX_METRES, MAX_NODES};
+use super::placement::{MAX_METRES, MAX_NODES};
 
 /// Without a `node` column the first row is the root.
 pub fn read(text: &str) -> Result<Vec<Position>> {

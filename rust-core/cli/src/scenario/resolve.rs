@@ -1,38 +1,24 @@
 //! Checks one case's settings, fills in what depends on other keys, and turns them into the core's configuration.
 
-use std::fmt::Display;
-use std::rc::Rc;
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use pqsim_core::coap::{self, BlockSize};
 use pqsim_core::crypto::{Kem, Scheme, Signer};
 use pqsim_core::device::Profile;
 use pqsim_core::endpoint::{self, Protocol, Tamper};
 use pqsim_core::frag::lowpan::{Hop, Lowpan};
-use pqsim_core::mesh::{self, layout};
+use pqsim_core::mesh;
 use pqsim_core::radio::Chip;
 use pqsim_core::rpl;
 use pqsim_core::time::Time;
 
 use super::inputs::Inputs;
-use super::quantity::{Attenuation, Length, Power, Share, Size, Span};
-use super::schema::{Crypto, Device, Kill, Layout, LayoutKind, Network, Scenario, VERSION};
+use super::placement::Placement;
+use super::quantity::{Attenuation, Power, Size, Span};
+use super::range::{MAX_TIME, share, span, within};
+use super::schema::{Crypto, Device, Kill, Network, Scenario, VERSION};
 
-pub const MAX_NODES: u32 = 20_000;
-pub const MAX_METRES: f64 = 1e7;
-const MAX_TIME: Span = Span::seconds(365.0 * 86400.0);
 /// Each reading keeps a record in memory until the run ends.
 const MAX_READINGS: f64 = 50e6;
-const DEFAULT_NODES: u32 = 10;
-const DEFAULT_SPACING: Length = Length::new(50.0);
-
-#[derive(Debug)]
-enum Placement {
-    Grid(f64),
-    Line(f64),
-    Scatter(f64, f64),
-    Given(Rc<[layout::Position]>),
-}
 
 /// Settings that are known to be valid.
 #[derive(Debug)]
@@ -45,19 +31,6 @@ pub struct Resolved {
     config: mesh::Config,
 }
 
-fn within<T: PartialOrd + Display>(key: &str, value: T, low: T, high: T) -> Result<T> {
-    ensure!(low <= value && value <= high, "{key}: {value} is out of range; it must be from {low} to {high}");
-    Ok(value)
-}
-
-fn share(key: &str, value: Share) -> Result<f64> {
-    Ok(within(key, value, Share::new(0.0), Share::new(1.0))?.0)
-}
-
-fn span(key: &str, value: Span, shortest_s: f64) -> Result<std::time::Duration> {
-    Ok(within(key, value, Span::seconds(shortest_s), MAX_TIME)?.duration())
-}
-
 impl Resolved {
     pub fn new(mut scenario: Scenario, inputs: &mut Inputs) -> Result<Self> {
         ensure!(
@@ -66,7 +39,8 @@ impl Resolved {
             scenario.version
         );
         ensure!(scenario.network.kind.is_some(), "network.kind is missing; it has no default (valid: mesh)");
-        let (nodes, placement) = place(&mut scenario.network, inputs)?;
+        let placement = Placement::resolve(&mut scenario.network, inputs)?;
+        let nodes = placement.nodes;
         let node_device = inputs.profile(&mut scenario.devices.node).context("devices.node")?;
         let root_device = inputs.profile(&mut scenario.devices.root).context("devices.root")?;
         let network = network(&mut scenario, nodes)?;
@@ -126,7 +100,6 @@ impl Resolved {
             modelled: scenario.engine.crypto == Crypto::Modelled,
             endpoint: endpoint::Settings {
                 protocol: security.protocol,
-
                 certificate_every: within(
                     "security.certificate_every",
                     security.certificate_every,
@@ -164,14 +137,8 @@ impl Resolved {
 
     pub fn config(&self, seed: u64) -> mesh::Config {
         let mut config = self.config.clone();
-        let nodes = self.scenario.network.nodes.unwrap_or(DEFAULT_NODES);
         (config.seed, config.endpoint.tamper.seed) = (seed, seed);
-        config.network.positions = match &self.placement {
-            Placement::Grid(spacing) => layout::grid(nodes, *spacing),
-            Placement::Line(spacing) => layout::line(nodes, *spacing),
-            Placement::Scatter(width, height) => layout::scatter(nodes, *width, *height, seed),
-            Placement::Given(positions) => positions.to_vec(),
-        };
+        config.network.positions = self.placement.positions(seed);
         config
     }
 
@@ -190,55 +157,6 @@ fn uses(config: &mesh::Config) -> impl Iterator<Item = (&Profile, &'static Schem
     };
     let devices = [&*config.node_device, &*config.root_device].into_iter();
     devices.flat_map(move |device| kems.iter().chain(signers).map(move |scheme| (device, *scheme)))
-}
-
-fn place(network: &mut Network, inputs: &mut Inputs) -> Result<(u32, Placement)> {
-    let Layout { kind, spacing, width, height, file } = &mut network.layout;
-    for (key, given, applies) in [
-        ("spacing", spacing.is_some(), *kind != LayoutKind::File),
-        ("width", width.is_some(), *kind == LayoutKind::Random),
-        ("height", height.is_some(), *kind == LayoutKind::Random),
-        ("file", file.is_some(), *kind == LayoutKind::File),
-    ] {
-        ensure!(
-            applies || !given,
-            "network.layout.{key} does not apply to the kind `{}`",
-            format!("{kind:?}").to_lowercase()
-        );
-    }
-    let length = |key: &str, value: &mut Option<Length>, default: Length| {
-        let key = format!("network.layout.{key}");
-        within(&key, *value.get_or_insert(default), Length::new(0.01), Length::new(MAX_METRES))
-            .map(|metres| metres.0)
-    };
-    let mut nodes = within("network.nodes", network.nodes.unwrap_or(DEFAULT_NODES), 2, MAX_NODES)?;
-    let placement = match kind {
-        LayoutKind::Grid => Placement::Grid(length("spacing", spacing, DEFAULT_SPACING)?),
-        LayoutKind::Line => Placement::Line(length("spacing", spacing, DEFAULT_SPACING)?),
-        LayoutKind::Random => {
-            // As dense as a grid with that spacing.
-            let side = Length::new(
-                length("spacing", &mut spacing.take(), DEFAULT_SPACING)? * f64::from(nodes).sqrt(),
-            );
-            let side = width.or(*height).unwrap_or(side);
-            Placement::Scatter(length("width", width, side)?, length("height", height, side)?)
-        }
-        LayoutKind::File => {
-            let file = file.as_mut().context("network.layout.file is missing: the CSV of positions")?;
-            let positions = inputs.positions(file).context("network.layout.file")?;
-            nodes = positions.len() as u32;
-            ensure!(
-                nodes >= 2,
-                "network.layout.file: a mesh needs a root and a sensor, and the file has {nodes} rows"
-            );
-            if let Some(stated) = network.nodes.filter(|stated| *stated != nodes) {
-                bail!("network.nodes: it is {stated}, but network.layout.file has {nodes} positions");
-            }
-            Placement::Given(positions)
-        }
-    };
-    network.nodes = Some(nodes);
-    Ok((nodes, placement))
 }
 
 fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {

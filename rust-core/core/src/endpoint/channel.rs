@@ -9,7 +9,6 @@ use super::sender::Sender;
 use super::sessions::Sessions;
 use super::{Node, Peer, Protocol};
 use crate::event::{Loss, MessageId, Purpose};
-
 use crate::time::{Time, earliest};
 
 pub(super) struct Channel {

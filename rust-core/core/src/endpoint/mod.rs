@@ -23,7 +23,6 @@ pub use tamper::Tamper;
 
 use crate::coap::Messenger;
 use crate::cpu::Cpu;
-
 use crate::event::{BROADCAST, Event, Loss, MessageId, NodeId, Purpose};
 use crate::random::{self, Stream};
 use crate::security::credentials::{Contact, Identity};

@@ -23,7 +23,6 @@ pub enum Protocol {
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub protocol: Protocol,
-
     /// Signed messages carry the certificate on every so many, when it goes by value.
     pub certificate_every: u64,
     /// After this many failed attempts in a row the waiting messages are dropped. `None` never gives up.

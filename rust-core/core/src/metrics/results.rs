@@ -7,7 +7,6 @@ use strum::IntoEnumIterator;
 
 use super::{NodeRecord, RadioRecord, RadioState, Recorder, Scope};
 use crate::device::Basis;
-
 use crate::event::{Loss, NodeId, Purpose, Work};
 use crate::row;
 use crate::table::{Cell, Table};
