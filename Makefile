@@ -9,6 +9,7 @@ export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 # Everything uses Cargo's release profile, so liboqs is compiled once.
 .PHONY: run build test lint bench install package
 .NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
 
 run: build
 	$(PQSIM) run $(SCENARIO) $(ARGS)
