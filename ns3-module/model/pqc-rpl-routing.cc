@@ -29,6 +29,7 @@ namespace
 {
 
 constexpr uint8_t ICMPV6_RPL = 155;
+constexpr char ALL_RPL_NODES[] = "ff02::1a";
 
 // MakeEnumAccessor needs the enum's type from ns-3.41 on, and refuses it before.
 template <typename Enum, typename Member>
@@ -185,6 +186,8 @@ PqcRplRouting::Start()
         "ns-3 never forwards 2001:db8::/32, so RPL needs another prefix, such as fd00::");
     m_address = address;
     m_ipv6->SetForwarding(m_interface, true);
+    // ns-3.48 gives a raw socket only the multicasts of groups that the node has joined.
+    m_ipv6->AddMulticastAddress(ALL_RPL_NODES, m_interface);
 
     pqsim::RplSettings settings{m_objective == MRHOF,
                                 m_dioIntervalMin,
@@ -216,6 +219,7 @@ PqcRplRouting::Stop()
     m_timer.Cancel();
     m_poll.Cancel();
     m_socket->Close();
+    m_ipv6->RemoveMulticastAddress(ALL_RPL_NODES, m_interface);
     if (m_guard)
     {
         m_guard->TraceDisconnectWithoutContext("FrameDone",
