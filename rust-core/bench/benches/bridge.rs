@@ -1,6 +1,5 @@
 //! What an operation costs the host through the bridge, against liboqs called directly.
 
-use std::cell::RefCell;
 use std::ffi::CString;
 use std::time::{Duration, Instant};
 
@@ -8,8 +7,6 @@ use criterion::Criterion;
 use oqs::ffi::common::{OQS_CPU_EXT, OQS_CPU_has_extension, OQS_STATUS};
 use oqs::ffi::{kem, sig};
 use pqsim_bench::ffi::time_through_bridge;
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
 
 const OPERATIONS: [(&str, &str); 6] = [
     ("ML-KEM-512", "keygen"),
@@ -20,16 +17,8 @@ const OPERATIONS: [(&str, &str); 6] = [
     ("ML-DSA-44", "verify"),
 ];
 
-/// The system's randomness would slow the baseline, and flatter the bridge.
-unsafe extern "C" fn fast_random(bytes: *mut u8, length: usize) {
-    thread_local!(static RANDOM: RefCell<SmallRng> = RefCell::new(SmallRng::seed_from_u64(1)));
-    // SAFETY: liboqs passes a buffer of this length.
-    RANDOM.with_borrow_mut(|random| {
-        random.fill_bytes(unsafe { std::slice::from_raw_parts_mut(bytes, length) })
-    });
-}
-
-/// liboqs' C functions, on buffers that are made once.
+/// liboqs' C functions, on buffers that are made once. Called so, they draw from the system's randomness,
+/// which would flatter the bridge, so the time of one draw is taken off each call that makes one.
 fn time_directly(algorithm: &str, operation: &str, calls: u64) -> Duration {
     let name = CString::new(algorithm).unwrap();
     let mut buffers = [[0_u8; 4096]; 4];
@@ -54,53 +43,47 @@ fn time_directly(algorithm: &str, operation: &str, calls: u64) -> Duration {
         call(if sig.is_null() { "encaps" } else { "sign" });
         let start = Instant::now();
         (0..calls).for_each(|_| call(operation));
-        let elapsed = start.elapsed();
+        let mut elapsed = start.elapsed();
+        if !["decaps", "verify"].contains(&operation) {
+            let start = Instant::now();
+            (0..calls).for_each(|_| oqs::ffi::rand::OQS_randombytes(shared, 32));
+            elapsed = elapsed.saturating_sub(start.elapsed());
+        }
         kem::OQS_KEM_free(kem);
         sig::OQS_SIG_free(sig);
         elapsed
     }
 }
 
-/// For each operation, the median of criterion's samples in microseconds a call.
-fn measure(criterion: &mut Criterion, way: &str, time: impl Fn(&str, &str, u64) -> Duration) -> [f64; 6] {
-    OPERATIONS.map(|(algorithm, operation)| {
-        let mut samples = Vec::new();
-        criterion.bench_function(&format!("{algorithm} {operation}/{way}"), |bencher| {
-            bencher.iter_custom(|calls| {
-                let elapsed = time(algorithm, operation, calls);
-                samples.push(elapsed.as_secs_f64() * 1e6 / calls as f64);
-                elapsed
-            })
-        });
-        samples.sort_by(f64::total_cmp);
-        samples[samples.len() / 2]
-    })
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
+/// Criterion times the bridge. Each of its batches is paired with a direct one, since a shared machine's speed
+/// drifts by more than the two differ.
 fn main() {
-    let mut criterion =
-        Criterion::default().warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(3));
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_secs(2));
     oqs::init();
-    // SAFETY: nothing else is using liboqs yet.
-    let avx2 = unsafe {
-        oqs::ffi::rand::OQS_randombytes_custom_algorithm(Some(fast_random));
-        OQS_CPU_has_extension(OQS_CPU_EXT::OQS_CPU_EXT_AVX2) != 0
-    };
-    // First, because pqsim replaces the generator for the whole process.
-    let direct = measure(&mut criterion, "liboqs", time_directly);
-    let bridged = measure(&mut criterion, "bridge", |algorithm, operation, calls| {
-        Duration::from_nanos(time_through_bridge(algorithm, operation, calls).unwrap())
-    });
-
-    println!(
-        "\nliboqs {} AVX2\n{:<20}{:>11}{:>11}{:>7}",
-        if avx2 { "uses" } else { "lacks" },
-        "",
-        "liboqs µs",
-        "bridge µs",
-        "ratio"
-    );
-    for (((algorithm, operation), direct), bridged) in OPERATIONS.into_iter().zip(direct).zip(bridged) {
-        println!("{algorithm:<12}{operation:<8}{direct:>11.2}{bridged:>11.2}{:>7.2}", bridged / direct);
+    let mut table = format!("{:<20}{:>11}{:>11}{:>7}", "", "liboqs µs", "bridge µs", "ratio");
+    for (algorithm, operation) in OPERATIONS {
+        let mut pairs = Vec::new();
+        criterion.bench_function(&format!("{algorithm} {operation}"), |bencher| {
+            bencher.iter_custom(|calls| {
+                let bridged = Duration::from_nanos(time_through_bridge(algorithm, operation, calls).unwrap());
+                let direct = time_directly(algorithm, operation, calls);
+                pairs.push([direct, bridged].map(|time| time.as_secs_f64() * 1e6 / calls as f64));
+                bridged
+            })
+        });
+        let [direct, bridged] = [0, 1].map(|way| median(pairs.iter().map(|pair| pair[way])));
+        let ratio = median(pairs.iter().map(|[direct, bridged]| bridged / direct));
+        table += &format!("\n{algorithm:<12}{operation:<8}{direct:>11.2}{bridged:>11.2}{ratio:>7.2}");
     }
+    // SAFETY: liboqs is initialised, and this only reads what it found then.
+    let avx2 = unsafe { OQS_CPU_has_extension(OQS_CPU_EXT::OQS_CPU_EXT_AVX2) != 0 };
+    println!("\nliboqs {} AVX2\n{table}", if avx2 { "uses" } else { "lacks" });
 }
