@@ -29,4 +29,6 @@ include(cmake/Install.cmake)
 if(PQSIM_TESTS)
   enable_testing()
   add_subdirectory(ns3-module/test)
+  # `pqsim` lets warnings pass when it builds these, so `make lint` builds them too.
+  add_subdirectory(ns3-module/driver EXCLUDE_FROM_ALL)
 endif()

@@ -4,18 +4,18 @@ include_guard(GLOBAL)
 include(${CMAKE_CURRENT_LIST_DIR}/Ns3Locate.cmake)
 
 get_filename_component(NS3_LIBRARY_DIR "${NS3_CORE_LIBRARY}" DIRECTORY)
-get_filename_component(core_name "${NS3_CORE_LIBRARY}" NAME)
+get_filename_component(NS3_CORE_NAME "${NS3_CORE_LIBRARY}" NAME)
 
 set(needed "")
 foreach(module sixlowpan lr-wpan internet energy spectrum propagation mobility network core)
-  string(REPLACE "-core" "-${module}" name "${core_name}")
+  string(REPLACE "-core" "-${module}" name "${NS3_CORE_NAME}")
   if(NOT EXISTS "${NS3_LIBRARY_DIR}/${name}")
     message(FATAL_ERROR "The ns-3 in ${NS3_ROOT} was built without its ${module} module, which pqsim needs.")
   endif()
   list(APPEND needed "${NS3_LIBRARY_DIR}/${name}")
 endforeach()
 
-string(REPLACE "-core" "-*" pattern "${core_name}")
+string(REPLACE "-core" "-*" pattern "${NS3_CORE_NAME}")
 file(GLOB NS3_LIBRARIES "${NS3_LIBRARY_DIR}/${pattern}")
 # The visualizer needs Python, and a tree that has pqsim as a contrib module would bring a second copy.
 list(FILTER NS3_LIBRARIES EXCLUDE REGEX "-(visualizer|test|pqc)[^/]*$")

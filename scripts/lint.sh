@@ -10,4 +10,4 @@ cargo clippy --release --locked --workspace --all-targets -- -D warnings
 
 # The distribution's ns-3 (3.37 on Debian 12) is the oldest that the module must compile against.
 cmake -S . -B build/distribution -DPQSIM_TESTS=ON -DNS3_DIR=/usr
-cmake --build build/distribution --parallel "$(nproc)" --target pqsim-ns3 pqsim-driver-warnings
+cmake --build build/distribution --parallel "$(nproc)" --target pqsim-ns3 pqsim-drivers

@@ -2,6 +2,8 @@
 
 #include "mesh-network.h"
 
+#include "mesh-channel.h"
+
 #include "ns3/boolean.h"
 #include "ns3/constant-position-mobility-model.h"
 #include "ns3/double.h"
@@ -14,10 +16,7 @@
 #include "ns3/pointer.h"
 #include "ns3/pqc-lr-wpan-guard.h"
 #include "ns3/pqc-rpl-helper.h"
-#include "ns3/propagation-delay-model.h"
-#include "ns3/propagation-loss-model.h"
 #include "ns3/rng-seed-manager.h"
-#include "ns3/single-model-spectrum-channel.h"
 #include "ns3/sixlowpan-helper.h"
 #include "ns3/string.h"
 #include "ns3/uinteger.h"
@@ -34,7 +33,6 @@ using namespace lrwpan;
 constexpr char PREFIX[] = "fd00::";
 constexpr uint16_t PAN_ID = 0xabcd;
 constexpr uint32_t RADIO_CHANNEL = 11;
-constexpr double NS3_SENSITIVITY_DBM = -106.58;
 
 /// Each node has its own random streams, whatever the number of nodes.
 enum Stream
@@ -53,21 +51,6 @@ ShortAddressOf(uint32_t node)
     Mac16Address address;
     address.CopyFrom(bytes);
     return address;
-}
-
-Ptr<SpectrumChannel>
-CreateChannel(const pqsim::MeshSettings& settings)
-{
-    // A less sensitive receiver has more noise and a higher CCA threshold, both by the same factor.
-    // Weakening every signal by that factor is the same, and works on releases that cannot set it.
-    double extraLossDb = settings.sensitivity_dbm - NS3_SENSITIVITY_DBM;
-    auto loss = CreateObject<LogDistancePropagationLossModel>();
-    loss->SetPathLossExponent(settings.path_loss_exponent);
-    loss->SetReference(1, settings.reference_loss_db + extraLossDb);
-    auto channel = CreateObject<SingleModelSpectrumChannel>();
-    channel->AddPropagationLossModel(loss);
-    channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
-    return channel;
 }
 
 // Not through LrWpanHelper, whose destructor disposes of the channel.
@@ -119,7 +102,7 @@ MeshNetwork::MeshNetwork(const pqsim::MeshSettings& settings)
     GlobalValue::Bind("ChecksumEnabled", BooleanValue(true));
 
     nodes.Create(settings.nodes.size());
-    Ptr<SpectrumChannel> channel = CreateChannel(settings);
+    Ptr<SpectrumChannel> channel = CreateMeshChannel(settings);
     for (auto node = nodes.Begin(); node != nodes.End(); ++node)
     {
         radios.Add(CreateRadio(settings, *node, channel));

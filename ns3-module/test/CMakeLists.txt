@@ -40,9 +40,4 @@ if(NS3_VERSION STREQUAL "3.44")
   set_tests_properties(radio-crashes-unguarded PROPERTIES PASS_REGULAR_EXPRESSION "3 of 3 seeds failed")
 endif()
 
-# The driver is otherwise compiled only by `pqsim`, which lets warnings pass.
-add_library(pqsim-driver-warnings OBJECT ../driver/driver.cc ../driver/mesh-network.cc ../driver/mesh-node.cc)
-target_link_libraries(pqsim-driver-warnings PRIVATE pqsim-ns3 pqsim-bridge)
-set_target_properties(pqsim-driver-warnings PROPERTIES UNITY_BUILD ON)
-
 add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed/check.sh" "${CMAKE_BINARY_DIR}")

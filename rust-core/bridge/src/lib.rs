@@ -111,6 +111,7 @@ pub mod ffi {
         csma_backoffs: u8,
         max_backoff_exponent: u8,
         frame_loss: f64,
+        fast_channel: bool,
         /// Empty for no capture.
         pcap_path: String,
     }

@@ -5,7 +5,7 @@ use pqsim_core::coap;
 use pqsim_core::event::{Loss, NodeId};
 use pqsim_core::frag::lowpan::Addressing;
 use pqsim_core::mesh::{Config, Mesh, Outgoing};
-use pqsim_core::metrics::{RadioRecord, Results};
+use pqsim_core::metrics::{RadioRecord, Recorder, Results};
 use pqsim_core::time::Time;
 
 use crate::convert::{self, time, timeout};
@@ -22,6 +22,10 @@ pub struct MeshRun {
 impl MeshRun {
     pub fn new(config: Config, pcap_path: Option<String>, progress: fn(f64)) -> Self {
         Self { mesh: Mesh::new(config), pcap_path, progress }
+    }
+
+    pub fn recorder(&mut self) -> &mut Recorder {
+        self.mesh.recorder()
     }
 
     pub fn finish(self, trace: bool) -> Results {
@@ -53,6 +57,7 @@ impl MeshRun {
                 csma_backoffs: network.csma_backoffs,
                 max_backoff_exponent: network.max_backoff_exponent,
                 frame_loss: network.frame_loss,
+                fast_channel: network.fast_channel,
                 pcap_path: self.pcap_path.clone().unwrap_or_default(),
             })
         })

@@ -1,6 +1,5 @@
 //! `pqsim check`.
 
-use pqsim_core::endpoint::Protocol;
 use pqsim_core::row;
 use pqsim_core::table::Table;
 
@@ -32,8 +31,8 @@ impl Args {
                 scenario.network.nodes,
                 scenario.duration.to_string(),
                 serde_json::to_value(security.protocol)?.as_str(),
-                (security.protocol == Protocol::Edhoc).then_some(&security.kem),
-                (security.protocol != Protocol::None).then_some(&security.signature),
+                security.protocol.uses_kem().then_some(&security.kem),
+                security.protocol.uses_signatures().then_some(&security.signature),
             ];
             row.extend(run.variant.point.iter().cloned());
             table.push(row);

@@ -3,13 +3,17 @@
 mod check;
 mod costs;
 mod doctor;
+mod drivers;
 mod failure;
 mod frag;
 mod init;
 mod ns3;
+mod report;
 mod run;
 mod scenario;
+mod simulate;
 mod table;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -27,6 +31,10 @@ enum Command {
     Check(check::Args),
     /// List the built-in scenarios, or write one out to edit
     Init(init::Args),
+    /// Rebuild the summary and the report from stored runs
+    Report(report::Args),
+    /// Check pqsim against measurements, other tools and published claims
+    Validate(validate::Args),
     #[command(flatten)]
     Costs(costs::Command),
     /// Count the frames, bytes and airtime of a datagram or a handshake, without a simulator
@@ -35,7 +43,7 @@ enum Command {
     Doctor(doctor::Args),
     /// Make one run in this process; `pqsim run` starts one of these for each
     #[command(hide = true)]
-    Simulate(run::simulate::Args),
+    Simulate(simulate::Args),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +51,8 @@ fn main() -> ExitCode {
         Command::Run(args) => args.execute(),
         Command::Check(args) => args.execute(),
         Command::Init(args) => args.execute(),
+        Command::Report(args) => args.execute(),
+        Command::Validate(args) => args.execute(),
         Command::Costs(command) => command.execute(),
         Command::Frag(args) => args.execute(),
         Command::Doctor(args) => args.execute(),

@@ -11,7 +11,8 @@ use anyhow::{Context, Result, bail};
 use include_dir::{Dir, include_dir};
 use sha2::{Digest, Sha256};
 
-static SOURCES: [(&str, Dir); 4] = [
+static SOURCES: [(&str, Dir); 5] = [
+    ("ns3-module/driver/v2x", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/driver/v2x")),
     ("cmake", include_dir!("$CARGO_MANIFEST_DIR/../../cmake")),
     ("ns3-module/driver", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/driver")),
     ("ns3-module/helper", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/helper")),
@@ -45,8 +46,9 @@ fn sources() -> impl Iterator<Item = (PathBuf, &'static [u8])> {
     let files = SOURCES.iter().flat_map(|(folder, files)| {
         files.files().map(move |f| (Path::new(folder).join(f.path()), f.contents()))
     });
-    let (header, text) = pqsim_bridge::HEADER;
-    files.chain([(Path::new("bridge").join(header), text.as_bytes())])
+    files.chain(
+        [pqsim_bridge::HEADER].map(|(header, text)| (Path::new("bridge").join(header), text.as_bytes())),
+    )
 }
 
 fn unpack(folder: &Path) -> Result<()> {
@@ -107,14 +109,14 @@ impl Ns3 {
         }
     }
 
-    /// The driver for these sources and this build of ns-3.
-    pub fn driver(&self) -> Result<PathBuf> {
+    /// The driver of one kind of network, for these sources and this build of ns-3.
+    pub fn driver(&self, kind: &str) -> Result<PathBuf> {
         let mut hash = Sha256::new();
         sources().for_each(|(_, contents)| hash.update(contents));
         hash.update(format!("{:?}", (&self.core_library, self.core_library.metadata()?.modified()?)));
         let cache = cache_folder()?;
         let driver =
-            cache.join(format!("driver-ns{}-{}.so", self.version, hex::encode(&hash.finalize()[..8])));
+            cache.join(format!("driver-{kind}-ns{}-{}.so", self.version, hex::encode(&hash.finalize()[..8])));
         if driver.exists() {
             return Ok(driver);
         }
@@ -123,17 +125,17 @@ impl Ns3 {
         lock.lock()?;
         if !driver.exists() {
             eprintln!(
-                "Building the driver for ns-{} (about a minute, once) in {}",
+                "Building the {kind} driver for ns-{} (about a minute, once) in {}",
                 self.version,
                 cache.display()
             );
-            self.build(&cache, &driver)
+            self.build(kind, &cache, &driver)
                 .context("cannot build the ns-3 driver; `pqsim doctor` shows what is missing")?;
         }
         Ok(driver)
     }
 
-    fn build(&self, cache: &Path, driver: &Path) -> Result<()> {
+    fn build(&self, kind: &str, cache: &Path, driver: &Path) -> Result<()> {
         let scratch = tempfile::tempdir_in(cache)?;
         let (sources, build) = (scratch.path(), scratch.path().join("build"));
         unpack(sources)?;
@@ -143,7 +145,14 @@ impl Ns3 {
             cmake.arg(format!("-DPQSIM_BRIDGE_INCLUDE_DIR={}", sources.join("bridge").display()))
         })?;
         let jobs = std::thread::available_parallelism()?.to_string();
-        cmake(|cmake| cmake.arg("--build").arg(&build).args(["--parallel", &jobs]))?;
-        Ok(fs::rename(build.join("libpqsim-driver.so"), driver)?)
+        cmake(|cmake| {
+            cmake.env("CCACHE_BASEDIR", sources).arg("--build").arg(&build).args([
+                "--parallel",
+                &jobs,
+                "--target",
+                &format!("pqsim-driver-{kind}"),
+            ])
+        })?;
+        Ok(fs::rename(build.join(format!("libpqsim-driver-{kind}.so")), driver)?)
     }
 }

@@ -120,6 +120,16 @@ pub enum Loss {
     PlainPeer,
     /// It never came out of a network that pqsim is embedded in, and does not see into.
     Network,
+    /// Its one frame overlapped another at the receiver, or the receiver's own.
+    Collision,
+    /// Its one frame was lost with no other in the way: to noise, or to `faults.loss`.
+    Noise,
+    /// At least one of a broadcast's several fragments was lost on the air.
+    Fragment,
+    /// It was older than the receiver allows.
+    TooOld,
+    /// Its sender or its receiver left the road first.
+    Departed,
 }
 
 /// Why an attempt at a handshake failed.
@@ -137,4 +147,14 @@ pub enum HandshakeFailure {
     BadCertificate,
     BadSignature,
     BadTag,
+    /// No announcement of the responder's key arrived whole.
+    KeyNotHeard,
+    /// The ciphertext did not arrive.
+    AnswerLost,
+    /// The ciphertext arrived, and the confirmation did not.
+    ConfirmationLost,
+    /// The CPU's queue was full, at the responder.
+    ResponderBacklog,
+    /// The same at the initiator.
+    InitiatorBacklog,
 }

@@ -20,3 +20,6 @@ pub mod table;
 #[cfg(test)]
 mod testing;
 pub mod time;
+pub mod tls;
+pub mod v2x;
+pub mod wired;

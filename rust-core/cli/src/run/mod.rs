@@ -2,7 +2,7 @@
 
 mod comparison;
 mod pool;
-pub mod simulate;
+
 mod summary;
 
 use std::collections::BTreeSet;
@@ -14,8 +14,8 @@ use anyhow::{Result, anyhow, bail};
 use pqsim_bridge::files::{create_folder, write_file};
 use pqsim_bridge::results::{Labels, Manifest, RunRow, runs_table, slug};
 
+use crate::drivers::Drivers;
 use crate::failure::Failure;
-use crate::ns3::Ns3;
 use crate::scenario::{Plan, Selection};
 use crate::table::{Format, FormatArg};
 use pool::Task;
@@ -70,8 +70,10 @@ impl Args {
 
     /// Makes the runs that `out` lacks.
     fn make_runs(&self, plan: &Plan, out: &Path) -> Result<Vec<RunRow>> {
-        let ns3 = Ns3::find()?;
-        let (driver, simulator) = (ns3.driver()?, format!("ns-{}", ns3.version));
+        let mut drivers = Drivers::default();
+        for variant in &plan.variants {
+            drivers.options(&variant.resolved.scenario, self.trace)?;
+        }
         create_folder(out)?;
         let lock = File::open(out)?;
         // Some cluster file systems have no locks, which is no reason to refuse.
@@ -89,14 +91,17 @@ impl Args {
             |folder: &Path| Manifest::read(folder).ok().filter(|manifest| manifest.trace || !self.trace);
         for run in plan.runs() {
             let scenario = run.scenario_yaml()?;
+            let options = drivers.options(&run.variant.resolved.scenario, self.trace)?;
             let labels =
                 Labels { case: run.variant.case.clone(), repetition: run.repetition.into(), seed: run.seed };
             let point = run.variant.point.clone();
-            let name =
-                labels.run_name(&format!("{:?}", (env!("PQSIM_SOURCE_HASH"), &simulator, &scenario, &point)));
+            let name = labels.run_name(&format!(
+                "{:?}",
+                (env!("PQSIM_SOURCE_HASH"), &options.simulator, &scenario, &point)
+            ));
             let folder = out.join("runs").join(&name);
             if finished(&folder).is_none() {
-                tasks.push(Task { name: name.clone(), labels: labels.clone(), folder, scenario });
+                tasks.push(Task { name: name.clone(), labels: labels.clone(), folder, scenario, options });
             }
 
             rows.push(RunRow { run: name, labels, point, manifest: None });
@@ -105,7 +110,7 @@ impl Args {
             eprintln!("{} of {} runs are in {} already", rows.len() - tasks.len(), rows.len(), out.display());
         }
         let jobs = self.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
-        pool::run_all(&tasks, jobs.get(), &simulate::Options { driver, simulator, trace: self.trace });
+        pool::run_all(&tasks, jobs.get());
         for row in &mut rows {
             row.manifest = finished(&out.join("runs").join(&row.run));
         }

@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use pqsim_bridge::files::{create_folder, write_file};
 use pqsim_bridge::results::Labels;
 
-use super::simulate::{self, Options};
+use crate::simulate::{self, Options};
 
 const STEPS_PER_RUN: u64 = 100;
 
@@ -22,10 +22,11 @@ pub struct Task {
     pub labels: Labels,
     pub folder: PathBuf,
     pub scenario: String,
+    pub options: Options,
 }
 
 /// A run that fails is reported, and the others go on.
-pub fn run_all(tasks: &[Task], jobs: usize, options: &Options) {
+pub fn run_all(tasks: &[Task], jobs: usize) {
     let style =
         ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} gone, {eta} left  {wide_msg}");
     let bar = ProgressBar::new(tasks.len() as u64 * STEPS_PER_RUN)
@@ -34,7 +35,7 @@ pub fn run_all(tasks: &[Task], jobs: usize, options: &Options) {
     let work = || {
         while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
             let (started, mut steps) = (Instant::now(), 0);
-            let outcome = run_one(task, options, |line| match line.parse::<f64>() {
+            let outcome = run_one(task, |line| match line.parse::<f64>() {
                 Ok(share) => {
                     let reached = ((share * STEPS_PER_RUN as f64) as u64).clamp(steps, STEPS_PER_RUN);
                     bar.inc(reached - std::mem::replace(&mut steps, reached));
@@ -57,12 +58,12 @@ pub fn run_all(tasks: &[Task], jobs: usize, options: &Options) {
 }
 
 /// `progress` gets each line that the run prints.
-fn run_one(task: &Task, options: &Options, mut progress: impl FnMut(&str)) -> Result<()> {
+fn run_one(task: &Task, mut progress: impl FnMut(&str)) -> Result<()> {
     create_folder(&task.folder)?;
     write_file(&task.folder.join(simulate::SCENARIO), &task.scenario)?;
     let log = task.folder.join("log.txt");
     let mut child = Command::new(std::env::current_exe()?)
-        .args(options.arguments(&task.folder, &task.labels))
+        .args(task.options.arguments(&task.folder, &task.labels))
         // These would change ns-3's results behind the scenario's back.
         .env_remove("NS_ATTRIBUTE_DEFAULT")
         .env_remove("NS_GLOBAL_VALUE")

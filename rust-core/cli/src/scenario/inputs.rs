@@ -1,5 +1,6 @@
 //! The files and profiles that a scenario names, each read once however many runs use it.
 
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -8,11 +9,10 @@ use anyhow::{Context, Result};
 use pqsim_bridge::devices;
 use pqsim_bridge::files::{MAX_CSV_BYTES, read_text};
 use pqsim_core::device::{ImportOptions, Profile};
-use pqsim_core::mesh::layout::Position;
+
 use sha2::{Digest, Sha256};
 
-use super::positions;
-use super::schema::{Device, Measurements};
+use super::schema::{Device, Estimates, Measurements};
 
 #[derive(Debug)]
 pub struct Inputs {
@@ -22,14 +22,15 @@ pub struct Inputs {
     kept_as: BTreeMap<String, String>,
     /// By the device as it was given: its resolved form, and its profile.
     profiles: BTreeMap<String, (Device, Rc<Profile>)>,
-    positions: BTreeMap<String, Rc<[Position]>>,
+    /// By the file's copy, the reader's options and what it makes.
+    parsed: BTreeMap<(String, String, TypeId), Rc<dyn Any>>,
 }
 
 impl Inputs {
     /// Relative paths start at `folder`.
     pub fn new(folder: &Path) -> Self {
-        let (files, kept_as, profiles, positions) = Default::default();
-        Self { folder: folder.to_owned(), files, kept_as, profiles, positions }
+        let (files, kept_as, profiles, parsed) = Default::default();
+        Self { folder: folder.to_owned(), files, kept_as, profiles, parsed }
     }
 
     /// Returns the text, and rewrites `path` to lead from a run's folder to the copy.
@@ -47,21 +48,33 @@ impl Inputs {
         Ok(Rc::clone(&self.files[copy]))
     }
 
-    pub fn positions(&mut self, path: &mut String) -> Result<Rc<[Position]>> {
+    /// Reads a file once for each value of `options`, and rewrites `path` to lead to its copy.
+    pub fn parsed<T: 'static>(
+        &mut self,
+        path: &mut String,
+        options: &str,
+        read: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<Rc<T>> {
         let given = self.folder.join(&path).display().to_string();
         let text = self.file(path).context(given.clone())?;
-        if !self.positions.contains_key(path) {
-            self.positions.insert(path.clone(), positions::read(&text).context(given)?.into());
+        let key = (path.clone(), options.to_owned(), TypeId::of::<T>());
+        if !self.parsed.contains_key(&key) {
+            self.parsed.insert(key.clone(), Rc::new(read(&text).context(given)?));
         }
-        Ok(Rc::clone(&self.positions[path]))
+        Ok(Rc::clone(&self.parsed[&key]).downcast().expect("the key holds the type"))
     }
 
     /// Also rewrites `device` in its resolved form.
-    pub fn profile(&mut self, device: &mut Device) -> Result<Rc<Profile>> {
-        let given = format!("{device:?}");
+    pub fn profile(&mut self, device: &mut Device, estimates: Estimates) -> Result<Rc<Profile>> {
+        let given = format!("{device:?} {estimates:?}");
         if !self.profiles.contains_key(&given) {
             let mut resolved = device.clone();
-            let profile = Rc::new(self.load(&mut resolved)?);
+            let profile = self.load(&mut resolved)?;
+            let profile = Rc::new(match estimates {
+                Estimates::Central => profile,
+                Estimates::Low => profile.with_estimates(|(low, _)| low),
+                Estimates::High => profile.with_estimates(|(_, high)| high),
+            });
             self.profiles.insert(given.clone(), (resolved, profile));
         }
         let (resolved, profile) = &self.profiles[&given];

@@ -3,14 +3,19 @@
 pub mod builtin;
 mod decode;
 mod inputs;
+mod kinds;
+pub mod mesh;
 mod placement;
-mod plan;
+pub mod plan;
 mod positions;
 pub mod quantity;
 mod range;
 mod resolve;
-mod schema;
+pub mod schema;
+mod traffic;
 mod tree;
+pub mod v2x;
+pub mod wired;
 mod yaml;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +24,7 @@ use anyhow::{Context, Result};
 
 pub use decode::decode;
 pub use plan::Plan;
+pub use resolve::{Model, Resolved};
 
 use crate::failure::Failure;
 

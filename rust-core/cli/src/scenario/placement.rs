@@ -20,7 +20,7 @@ enum Shape {
     Grid(f64),
     Line(f64),
     Scatter(f64, f64),
-    Given(Rc<[layout::Position]>),
+    Given(Rc<Vec<layout::Position>>),
 }
 
 #[derive(Debug)]
@@ -64,7 +64,8 @@ impl Placement {
             }
             LayoutKind::File => {
                 let file = file.as_mut().context("network.layout.file is missing: the CSV of positions")?;
-                let positions = inputs.positions(file).context("network.layout.file")?;
+                let positions =
+                    inputs.parsed(file, "", super::positions::read).context("network.layout.file")?;
                 nodes = positions.len() as u32;
                 ensure!(
                     nodes >= 2,

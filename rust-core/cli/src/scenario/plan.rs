@@ -9,7 +9,6 @@ use pqsim_core::{names, random};
 use rand::RngExt;
 use serde_json::{Map, Value};
 
-use super::decode::decode;
 use super::inputs::Inputs;
 use super::resolve::Resolved;
 use super::schema::Scenario;
@@ -40,7 +39,7 @@ impl Run<'_> {
     /// A scenario that makes this run and no other.
     pub fn scenario_yaml(&self) -> Result<String> {
         let scenario = Scenario { seed: self.seed, repetitions: 1, ..self.variant.resolved.scenario.clone() };
-        Ok(serde_saphyr::to_string(&scenario)?)
+        Ok(serde_saphyr::to_string(&scenario.to_tree()?)?)
     }
 }
 
@@ -142,7 +141,7 @@ impl Plan {
 fn resolve(base: &Value, layers: [&[Setting]; 3], name: &str, inputs: &mut Inputs) -> Result<Resolved> {
     let mut tree = base.clone();
     layers.into_iter().for_each(|layer| tree::apply(&mut tree, layer));
-    let mut scenario: Scenario = decode(&tree)?;
+    let mut scenario = Scenario::from_tree(tree)?;
     ensure!(scenario.cases.is_none() && scenario.sweep.is_none(), "cases and sweeps cannot be nested");
     ensure!(scenario.repetitions > 0, "repetitions: 0 is out of range; it must be at least 1");
     scenario.name.get_or_insert_with(|| name.to_owned());

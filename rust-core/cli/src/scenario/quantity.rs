@@ -40,6 +40,9 @@ quantity!(Size(Bytes): "a size", "64B", [("KiB", 1024.0), ("kB", 1e3), ("B", 1.0
 quantity!(Power(Dbm): "a power", "0dBm", [("dBm", 1.0)]);
 quantity!(Attenuation(Decibels): "a loss", "40dB", [("dB", 1.0)]);
 quantity!(Frequency(Hertz): "a frequency", "240MHz", [("GHz", 1e9), ("MHz", 1e6), ("kHz", 1e3), ("Hz", 1.0)]);
+quantity!(Rate(BitsPerSecond): "a rate", "10Mbps", [("Gbps", 1e9), ("Mbps", 1e6), ("kbps", 1e3), ("bps", 1.0)],
+    [("Gb/s", "Gbps"), ("Gbit/s", "Gbps"), ("Mb/s", "Mbps"), ("Mbit/s", "Mbps"), ("kb/s", "kbps"), ("kbit/s", "kbps")]);
+quantity!(Speed(MetresPerSecond): "a speed", "25m/s", [("m/s", 1.0), ("km/h", 1.0 / 3.6), ("mph", 0.44704)]);
 quantity!(Share(Fraction): "a share", "0.05 or 5%", [("", 1.0), ("%", 0.01)]);
 
 /// A finite amount, in its dimension's base unit.
@@ -73,7 +76,7 @@ impl<D: Dimension> FromStr for Quantity<D> {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let number = text.trim_end_matches(|c: char| c.is_alphabetic() || c == '%');
+        let number = text.trim_end_matches(|c: char| c.is_alphabetic() || c == '%' || c == '/');
         let unit = &text[number.len()..];
         let amount = number.trim().parse::<f64>().ok().filter(|amount| amount.is_finite());
         let amount =
@@ -111,6 +114,43 @@ impl<D: Dimension> fmt::Display for Quantity<D> {
 impl<D: Dimension> Serialize for Quantity<D> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if D::UNITS[0].0.is_empty() { serializer.serialize_f64(self.0) } else { serializer.collect_str(self) }
+    }
+}
+
+impl<D: Dimension> schemars::JsonSchema for Quantity<D> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        D::WHAT.into()
+    }
+
+    /// A bare number is a share, or zero.
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let units: Vec<_> = D::UNITS
+            .iter()
+            .map(|(unit, _)| *unit)
+            .chain(D::SPELLINGS.iter().map(|(unit, _)| *unit))
+            .collect();
+        let any_case = |c: char| {
+            if c.is_ascii_alphabetic() {
+                format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase())
+            } else {
+                c.to_string()
+            }
+        };
+        let units: String = units.join("|").chars().map(any_case).collect();
+        let mut schema = schemars::json_schema!({
+            "type": ["string", "number"],
+            "pattern": format!(r"^\s*(0|[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*({units}))\s*$"),
+            "examples": [D::EXAMPLE.split(' ').next_back()],
+        });
+        if !D::UNITS[0].0.is_empty() {
+            schema.insert("minimum".into(), 0.into());
+            schema.insert("maximum".into(), 0.into());
+        }
+        schema
     }
 }
 

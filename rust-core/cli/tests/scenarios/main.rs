@@ -1,7 +1,12 @@
 //! The `pqsim` command, run as users run it, on the real ns-3.
 
 mod bad_input;
+mod campaign;
+mod city;
 mod commands;
 mod frag;
 mod mesh;
+mod scale;
 mod support;
+mod validate;
+mod vehicles;

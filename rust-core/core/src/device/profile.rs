@@ -1,5 +1,7 @@
 //! A device profile: a cost for every operation of every scheme.
 
+use std::time::Duration;
+
 use super::board::{Board, Cited};
 use super::builtin::{self, BUILTINS, DESKTOP, IDEAL, Role};
 use super::cost::{Basis, Cost};
@@ -69,6 +71,15 @@ impl Profile {
         };
         profile.notes.splice(..0, notes);
         Ok(profile)
+    }
+
+    /// Moves every estimated time to the point of its error range that `pick` chooses.
+    #[must_use]
+    pub fn with_estimates(mut self, pick: fn((Duration, Duration)) -> Duration) -> Self {
+        for cost in self.costs.iter_mut().flatten() {
+            cost.time = cost.range.map_or(cost.time, pick);
+        }
+        self
     }
 
     pub fn name(&self) -> &str {

@@ -25,7 +25,7 @@ pub fn airtime(bytes_on_air: usize) -> Duration {
     Duration::from_micros(32) * bytes_on_air as u32
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Addressing {
     /// All nodes share a compression context for their prefix.

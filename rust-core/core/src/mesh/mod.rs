@@ -3,11 +3,12 @@
 //! The adapter owns the radios, 6LoWPAN and routing. It carries the datagrams, runs the timers and reports.
 
 pub mod layout;
+mod readings;
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use rand::{Rng, RngExt};
+pub use readings::{Readings, Traffic};
 
 use crate::coap::BlockSize;
 use crate::cpu::Cpu;
@@ -18,7 +19,7 @@ use crate::event::{Event, Loss, NodeId};
 use crate::frag::lowpan::{self, Lowpan};
 use crate::metrics::{DatagramId, NodeRecord, RadioRecord, RadioState, Recorder, Results, Scope};
 use crate::radio::RadioPower;
-use crate::random::{self, Stream};
+
 use crate::rpl;
 use crate::security::credentials::{Credentials, Provisioner};
 use crate::time::{Time, earliest};
@@ -60,16 +61,8 @@ pub struct Network {
     pub csma_backoffs: u8,
     pub max_backoff_exponent: u8,
     pub frame_loss: f64,
+    pub fast_channel: bool,
     pub kills: Vec<(NodeId, Time)>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Traffic {
-    pub payload_bytes: usize,
-    pub interval: Duration,
-    pub start_window: Duration,
-    /// See [`Pacing::per_frame`].
-    pub pacing: Duration,
 }
 
 /// A UDP payload for the adapter to send.
@@ -83,8 +76,8 @@ pub struct Outgoing {
 struct Node {
     endpoint: Endpoint,
     routed: bool,
-    next_reading: Option<Time>,
-    readings: Stream,
+    /// The root makes none.
+    readings: Option<Readings>,
 }
 
 pub struct Mesh {
@@ -126,10 +119,9 @@ impl Mesh {
             };
             recorder.add_node(id, record);
 
-            let mut readings = random::stream(seed, id, "readings");
-            let start = Time(config.traffic.start_window.mul_f64(readings.random()));
-            if protocol == Protocol::Edhoc && !is_root {
-                recorder.want_handshake(start, id, ROOT);
+            let readings = (!is_root).then(|| Readings::new(&config.traffic, seed, id));
+            if let (Protocol::Edhoc, Some(readings)) = (protocol, &readings) {
+                recorder.want_handshake(readings.start(), id, ROOT);
             }
             let identity = provisioner.issue(id, &kem, &signer, config.credentials);
             contacts.push(Rc::clone(&identity.contact));
@@ -140,12 +132,7 @@ impl Mesh {
                 identity,
                 Cpu::new(seed, id, Rc::clone(device)),
             );
-            nodes.push(Node {
-                endpoint,
-                routed: is_root,
-                next_reading: (!is_root).then_some(start),
-                readings,
-            });
+            nodes.push(Node { endpoint, routed: is_root, readings });
         }
         let mut mesh = Self { config, nodes, recorder };
         for (sensor, contact) in (0..).zip(&contacts).skip(1) {
@@ -202,11 +189,7 @@ impl Mesh {
     }
 
     pub fn handle_timeout(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
-        let Traffic { payload_bytes, interval, .. } = self.config.traffic;
-        if let Some(due) = self.node(id).next_reading.filter(|due| *due <= now) {
-            self.node(id).next_reading = Some(due + interval);
-            let mut reading = vec![0; payload_bytes];
-            self.node(id).readings.fill_bytes(&mut reading);
+        if let Some(reading) = self.node(id).readings.as_mut().and_then(|readings| readings.take(now)) {
             let message = self.recorder.message_generated(now, id, &[ROOT], &reading);
             self.update_path(now, id);
             self.node(id).endpoint.send(now, ROOT, message, reading);
@@ -217,7 +200,7 @@ impl Mesh {
 
     pub fn poll_timeout(&self, id: NodeId) -> Option<Time> {
         let node = &self.nodes[id as usize];
-        earliest([node.next_reading, node.endpoint.poll_timeout()])
+        earliest([node.readings.as_ref().and_then(Readings::next_due), node.endpoint.poll_timeout()])
     }
 
     /// The adapter must report nothing more of this node.
@@ -242,7 +225,7 @@ impl Mesh {
     }
 
     fn path(&self, id: NodeId) -> Path {
-        let Config { block_size, handshake_timeout, ref network, traffic, .. } = self.config;
+        let Config { block_size, handshake_timeout, ref network, ref traffic, .. } = self.config;
         let hops = self.recorder.hops(id).unwrap_or(u32::MAX);
         Path {
             routed: self.nodes[id as usize].routed,

@@ -1,5 +1,6 @@
 //! The accounts of a run. Every metric is defined and computed here, from what the adapters report.
 
+mod distances;
 mod handshakes;
 mod nodes;
 mod results;
@@ -63,12 +64,14 @@ struct Message {
 struct Receipt {
     to: NodeId,
     tampered: bool,
+    /// From a moving sender, when the message was generated.
+    distance_m: Option<f32>,
     fate: Fate,
 }
 
 impl Receipt {
     fn new(to: NodeId) -> Self {
-        Self { to, tampered: false, fate: Fate::default() }
+        Self { to, tampered: false, distance_m: None, fate: Fate::default() }
     }
 }
 
@@ -174,6 +177,21 @@ impl Recorder {
         let receipts = to.iter().copied().map(Receipt::new).collect();
         self.messages.push(Message { from, generated: now, bytes, digest, receipts });
         MessageId(self.messages.len() - 1)
+    }
+
+    /// A broadcast to moving receivers, each with its distance in metres. Such a run has a `distances.csv`.
+    pub fn broadcast_generated(
+        &mut self,
+        now: Time,
+        from: NodeId,
+        to: &[(NodeId, f64)],
+        payload: &[u8],
+    ) -> MessageId {
+        let id = self.message_generated(now, from, &[], payload);
+        let receipt =
+            |&(to, metres): &(NodeId, f64)| Receipt { distance_m: Some(metres as f32), ..Receipt::new(to) };
+        self.messages[id.0].receipts = to.iter().map(receipt).collect();
+        id
     }
 
     /// For a multicast, whose receivers are not known when it is sent.

@@ -25,7 +25,8 @@ pub struct Results {
 /// The names in [`Results::row`], which a failed run leaves empty.
 pub fn result_columns() -> Vec<String> {
     let nothing = Recorder::new(Scope::NOTHING);
-    nothing.row().into_iter().map(|(column, _)| column).collect()
+    let own = crate::v2x::COLUMNS.iter().chain(crate::wired::COLUMNS).map(|column| (*column).to_owned());
+    nothing.row().into_iter().map(|(column, _)| column).chain(own).collect()
 }
 
 pub(super) fn timing_basis<'a>(mut work: impl Iterator<Item = &'a Work>) -> &'static str {
@@ -73,6 +74,7 @@ impl Recorder {
         }
         let mut tables =
             vec![("nodes.csv", self.node_table()), ("handshakes.csv", self.handshake_table(end))];
+        tables.extend(self.distance_table().map(|table| ("distances.csv", table)));
         if trace {
             tables.push(("operations.csv", self.operation_table()));
             tables.push(("messages.csv", self.message_table()));
@@ -183,7 +185,7 @@ impl Recorder {
             let NodeRecord { is_root, position, joined, .. } = *node;
             let work = self.scope.computes.then(|| work_of.remove(id).unwrap_or_default());
             let work = || work.as_ref().map(|work| work.iter().copied());
-            let messages = (!is_root).then(|| messages_of.remove(id).unwrap_or_default());
+            let messages = messages_of.remove(id).or((!is_root).then_some((0, 0)));
             let radio = node.radio.as_ref();
             let [sending, receiving, listening] =
                 radio.and_then(RadioRecord::energy_j).map_or([None; 3], |j| j.map(Some));

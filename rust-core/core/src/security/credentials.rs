@@ -19,7 +19,7 @@ const X5CHAIN: i64 = 33;
 const X5T: i64 = 34;
 const SHA_256_64: i64 = -15;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Credentials {
     /// Each side sends its certificate.

@@ -8,4 +8,4 @@ mod replay;
 pub mod signed;
 mod suite;
 
-pub use suite::Suite;
+pub use suite::{Aead, Hash, Suite};

@@ -1,0 +1,225 @@
+//! `network.kind: mesh`.
+
+use anyhow::{Context, Result, bail, ensure};
+use pqsim_core::coap::{self, BlockSize};
+use pqsim_core::endpoint::{self, Protocol, Tamper};
+use pqsim_core::frag::lowpan::{Hop, Lowpan};
+use pqsim_core::mesh;
+use pqsim_core::radio::Chip;
+use pqsim_core::rpl;
+use pqsim_core::time::Time;
+
+use super::inputs::Inputs;
+use super::kinds::Keys;
+use super::placement::Placement;
+use super::quantity::{Attenuation, Power};
+use super::range::{MAX_TIME, share, span, within};
+use super::resolve::Common;
+use super::schema::{self, Crypto, Device, Kill, Network, Scenario};
+use super::traffic;
+
+pub const KEYS: Keys = Keys {
+    own: &[
+        "network.layout",
+        "network.addressing",
+        "network.radio.power",
+        "network.radio.sensitivity",
+        "network.radio.path_loss_exponent",
+        "network.radio.reference_loss",
+        "network.radio.chip",
+        "network.rpl",
+        "network.limits",
+        "security.credentials",
+        "security.certificate_every",
+        "security.block_size",
+        "security.handshake_timeout",
+        "traffic.payload",
+        "traffic.interval",
+        "traffic.start_window",
+        "traffic.pacing",
+        "traffic.file",
+        "faults",
+        "engine",
+    ],
+    defaults: &[],
+};
+
+#[derive(Debug)]
+pub struct Model {
+    placement: Placement,
+    /// Lacks what depends on the seed.
+    config: mesh::Config,
+}
+
+impl Model {
+    pub fn new(scenario: &mut Scenario, common: &mut Common, inputs: &mut Inputs) -> Result<Self> {
+        let placement = Placement::resolve(&mut scenario.network, inputs)?;
+        let nodes = placement.nodes;
+        let network = network(scenario, nodes)?;
+        let traffic = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
+        let Common { node_device, root_device, kem, signer, .. } = &*common;
+        let protocol = match scenario.security.protocol {
+            schema::Protocol::None => Protocol::None,
+            schema::Protocol::Edhoc => Protocol::Edhoc,
+            schema::Protocol::Signed => Protocol::Signed,
+            _ => bail!("security.protocol: a mesh runs `none`, `edhoc` or `signed`"),
+        };
+
+        let Scenario { security, faults, network: Network { limits, .. }, .. } = scenario;
+        let block_size = BlockSize::all()
+            .find(|size| size.bytes() as f64 == security.block_size.0)
+            .with_context(|| {
+                format!(
+                    "security.block_size: {} is no CoAP block size (a power of two from 16B to 1024B)",
+                    security.block_size
+                )
+            })?;
+        let largest = if protocol == Protocol::None { traffic.largest_payload() } else { usize::MAX };
+        let frames =
+            network.link.frames(largest.min(block_size.bytes()) + coap::MAX_OVERHEAD, Hop::MIDDLE).len();
+        ensure!(
+            frames <= limits.mac_queue as usize,
+            "security.block_size: a block of {} takes up to {frames} frames, which ns-3 queues at once, but \
+             network.limits.mac_queue holds {}",
+            security.block_size,
+            limits.mac_queue
+        );
+        let timeout = *security.handshake_timeout.get_or_insert_with(|| {
+            let timeout = endpoint::default_handshake_timeout(
+                (kem, signer),
+                (node_device, root_device),
+                nodes - 1,
+                block_size,
+            );
+            timeout.min(MAX_TIME.duration()).into()
+        });
+
+        let config = mesh::Config {
+            seed: 0,
+            duration: span("duration", scenario.duration, 1e-3)?,
+            network,
+            node_device: node_device.clone(),
+            root_device: root_device.clone(),
+            kem: kem.clone(),
+            signer: signer.clone(),
+            credentials: security.credentials,
+            handshake_timeout: span("security.handshake_timeout", timeout, 1e-3)?,
+            modelled: scenario.engine.crypto == Crypto::Modelled,
+            endpoint: endpoint::Settings {
+                protocol,
+                certificate_every: within(
+                    "security.certificate_every",
+                    security.certificate_every,
+                    1,
+                    u32::MAX,
+                )?
+                .into(),
+                handshake_attempts: None,
+                rekey: None,
+                queue_limit: within("network.limits.message_queue", limits.message_queue, 1, 100_000)?
+                    as usize,
+                backlog_limit: within("network.limits.cpu_queue", limits.cpu_queue, 1, 100_000)? as usize,
+                tamper: Tamper {
+                    seed: 0,
+                    messages: share("faults.tamper", faults.tamper)?,
+                    handshakes: share("faults.tamper_handshakes", faults.tamper_handshakes)?,
+                },
+            },
+            block_size,
+            traffic,
+        };
+        common.warnings.extend(warnings(scenario, &config));
+        Ok(Self { placement, config })
+    }
+
+    pub fn config(&self, seed: u64) -> mesh::Config {
+        let mut config = self.config.clone();
+        (config.seed, config.endpoint.tamper.seed) = (seed, seed);
+        config.network.positions = self.placement.positions(seed);
+        config
+    }
+}
+
+fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {
+    let board = match &scenario.devices.node {
+        Device::Named(name) => name,
+        Device::Measured(file) => file.extends.as_deref().unwrap_or_default(),
+    };
+    let Network { radio, rpl, limits, addressing, .. } = &mut scenario.network;
+    let interval_ms = span("network.rpl.dio_interval_min", rpl.dio_interval_min, 1e-3)?.as_secs_f64() * 1e3;
+    let exponent = interval_ms.log2().round() as u8;
+    ensure!(
+        rpl.dio_interval_min.0 == 1e6 * 2_f64.powi(exponent.into()),
+        "network.rpl.dio_interval_min: a DIO can only state a power of two milliseconds; the nearest is {}ms",
+        1_u64 << exponent
+    );
+    let most_doublings = rpl::Config::MAX_INTERVAL_EXPONENT.checked_sub(exponent);
+    let most_doublings = most_doublings.context("network.rpl.dio_interval_min: it is out of range")?;
+    let output_dbm = within("network.radio.power", radio.power, Power::new(-32.0), Power::new(31.0))?.0;
+    let kill = |kill: &Kill| {
+        Ok((
+            within("faults.kill.node", kill.node, 0, nodes - 1)?,
+            Time(span("faults.kill.time", kill.time, 0.0)?),
+        ))
+    };
+    let (no_loss, most_loss) = (Attenuation::new(0.0), Attenuation::new(200.0));
+    Ok(mesh::Network {
+        positions: Vec::new(),
+        link: Lowpan { addressing: *addressing, ..Lowpan::default() },
+        rpl: rpl::Config {
+            objective: rpl.objective,
+            dio_interval_min: exponent,
+            dio_doublings: within("network.rpl.dio_doublings", rpl.dio_doublings, 0, most_doublings)?,
+            dio_redundancy: rpl.dio_redundancy,
+        },
+        output_dbm,
+        sensitivity_dbm: within(
+            "network.radio.sensitivity",
+            radio.sensitivity,
+            Power::new(-106.58),
+            Power::new(-60.0),
+        )?
+        .0,
+        path_loss_exponent: within("network.radio.path_loss_exponent", radio.path_loss_exponent, 1.0, 10.0)?,
+        reference_loss_db: within("network.radio.reference_loss", radio.reference_loss, no_loss, most_loss)?
+            .0,
+        radio_power: radio.chip.get_or_insert(Chip::usual_for(board)).power(output_dbm),
+        mac_queue_frames: within("network.limits.mac_queue", limits.mac_queue, 1, 100_000)?,
+        reassembly_buffers: within(
+            "network.limits.reassembly_buffers",
+            limits.reassembly_buffers,
+            1,
+            u16::MAX,
+        )?,
+        frame_retries: within("network.limits.frame_retries", limits.frame_retries, 0, 7)?,
+        csma_backoffs: within("network.limits.csma_backoffs", limits.csma_backoffs, 0, 5)?,
+        max_backoff_exponent: within(
+            "network.limits.max_backoff_exponent",
+            limits.max_backoff_exponent,
+            3,
+            8,
+        )?,
+        frame_loss: share("faults.loss", scenario.faults.loss)?,
+        fast_channel: scenario.engine.channel == schema::Channel::Fast,
+        kills: scenario.faults.kill.iter().map(kill).collect::<Result<_>>()?,
+    })
+}
+
+/// What could make a result mislead.
+fn warnings(scenario: &Scenario, config: &mesh::Config) -> Vec<String> {
+    let Scenario { duration, faults, network, .. } = scenario;
+    let mut warnings = Vec::new();
+    for kill in faults.kill.iter().filter(|kill| kill.time >= *duration) {
+        warnings.push(format!(
+            "faults.kill: node {} would die at {}, when the run is over",
+            kill.node, kill.time
+        ));
+    }
+    if config.network.radio_power.is_none() {
+        warnings.push(format!(
+            "the radio's datasheet has no current for {}, so its energy stays empty",
+            network.radio.power
+        ));
+    }
+    warnings
+}

@@ -1,0 +1,5 @@
+//! Wired links, and the backhaul of a mesh.
+
+section!(Link {});
+
+section!(Backhaul {});

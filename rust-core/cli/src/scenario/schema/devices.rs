@@ -1,0 +1,62 @@
+//! `devices`.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::scenario::quantity::Frequency;
+
+section!(Devices {
+    /// The hardware of the sensors, cars or gateways.
+    node: Device = Device::Named("esp32-p4".to_owned()),
+    /// The hardware of the border router, the roadside units or the server.
+    root: Device = Device::Named("raspberry-pi-4".to_owned()),
+    /// Where in its error range each estimated cost is taken.
+    estimates: Estimates = Estimates::Central,
+});
+
+choice!(Estimates { Central, Low, High });
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Device {
+    /// A built-in profile, or a measurement file.
+    Named(String),
+    Measured(Measurements),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Measurements {
+    pub file: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extends: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Frequency>,
+}
+
+/// By hand, since serde's untagged enums lose the cause of an error.
+impl<'de> Deserialize<'de> for Device {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrMapping;
+        impl<'de> Visitor<'de> for NameOrMapping {
+            type Value = Device;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a built-in device, a file, or {file: FILE, extends: DEVICE, clock: 240MHz}")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Device, E> {
+                Ok(Device::Named(name.to_owned()))
+            }
+
+            fn visit_map<M: MapAccess<'de>>(self, keys: M) -> Result<Device, M::Error> {
+                Measurements::deserialize(MapAccessDeserializer::new(keys)).map(Device::Measured)
+            }
+        }
+        deserializer.deserialize_any(NameOrMapping)
+    }
+}

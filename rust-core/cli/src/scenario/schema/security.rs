@@ -1,0 +1,48 @@
+//! `security`.
+
+use pqsim_core::coap::BlockSize;
+use pqsim_core::security::credentials::Credentials;
+
+use super::vehicles;
+use crate::scenario::quantity::{Size, Span};
+
+section!(Security {
+    protocol: Protocol = Protocol::Edhoc,
+    /// A KEM that `pqsim algorithms` lists, or a hybrid `A+B`.
+    kem: String = "ML-KEM-512".to_owned(),
+    /// A signature scheme that `pqsim algorithms` lists, or a hybrid `A+B`.
+    signature: String = "ML-DSA-44".to_owned(),
+    credentials: Credentials = Credentials::ByValue,
+    /// Every so many signed messages carry the certificate, and the others its digest.
+    certificate_every: u32 = 1,
+    /// The size of a CoAP block.
+    block_size: Size = Size::new(BlockSize::DEFAULT.bytes() as f64),
+    /// How long one attempt may take. By default it follows from the devices' costs and the sizes.
+    handshake_timeout: Option<Span> = None,
+    /// A vehicle drops a signed message that is older than this when it arrives.
+    max_age: Span = Span::seconds(2.0),
+    /// Vehicles' certificates.
+    certificates: vehicles::Certificates = Default::default(),
+    kem_broadcast: vehicles::KemBroadcast = Default::default(),
+});
+
+choice!(Protocol {
+    None,
+    /// An EDHOC handshake, then OSCORE.
+    Edhoc,
+    /// A signature on each message.
+    Signed,
+    /// An announced KEM key, a ciphertext in answer, then AES-256-GCM.
+    KemBroadcast,
+    Tls13,
+});
+
+impl Protocol {
+    pub fn uses_kem(self) -> bool {
+        matches!(self, Self::Edhoc | Self::KemBroadcast | Self::Tls13)
+    }
+
+    pub fn uses_signatures(self) -> bool {
+        matches!(self, Self::Edhoc | Self::Signed | Self::Tls13)
+    }
+}

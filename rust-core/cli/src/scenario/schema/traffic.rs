@@ -1,0 +1,20 @@
+//! `traffic`.
+
+use pqsim_core::endpoint::Pacing;
+
+use super::vehicles;
+use crate::scenario::quantity::{Size, Span};
+
+section!(Traffic {
+    /// The size of a reading or a beacon.
+    payload: Size = Size::new(64.0),
+    /// The time between a node's messages.
+    interval: Span = Span::seconds(60.0),
+    /// Each node starts at a time drawn within this.
+    start_window: Span = Span::seconds(60.0),
+    /// The time that a sensor allows each frame on each hop before its next datagram.
+    pacing: Span = Pacing::DEFAULT_PER_FRAME.into(),
+    /// An accident on the road, and the warning of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alert: Option<vehicles::Alert> = None,
+});

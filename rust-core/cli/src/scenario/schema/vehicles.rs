@@ -1,0 +1,7 @@
+//! The keys that only vehicles have.
+
+section!(Certificates {});
+
+section!(KemBroadcast {});
+
+section!(Alert {});

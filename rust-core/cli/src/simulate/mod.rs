@@ -1,0 +1,134 @@
+//! The process that makes one run: it reads the run's `scenario.yaml`, loads the driver and writes the results.
+//! Its standard output is for the parent: the share done, or a line about slow key generation.
+
+mod mesh;
+mod v2x;
+mod wired;
+
+use std::ffi::{OsString, c_void};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context as _, Result, ensure};
+
+use pqsim_bridge::results::{Labels, Manifest, write_run};
+use pqsim_core::metrics::Recorder;
+use serde_json::{Map, Value};
+
+use crate::failure::Failure;
+use crate::scenario::schema::Scenario;
+use crate::scenario::{Model, Resolved, Selection};
+
+pub const SCENARIO: &str = "scenario.yaml";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    folder: PathBuf,
+    case: String,
+    repetition: u64,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Options {
+    #[arg(long)]
+    pub driver: PathBuf,
+    #[arg(long)]
+    pub simulator: String,
+    #[arg(long)]
+    pub trace: bool,
+}
+
+impl Options {
+    pub fn arguments(&self, folder: &Path, labels: &Labels) -> Vec<OsString> {
+        let mut arguments: Vec<OsString> =
+            vec!["simulate".into(), "--driver".into(), self.driver.clone().into()];
+        arguments.extend(["--simulator".into(), self.simulator.clone().into()]);
+        arguments.extend(self.trace.then(|| "--trace".into()));
+        arguments.extend([
+            "--".into(),
+            folder.into(),
+            labels.case.clone().into(),
+            labels.repetition.to_string().into(),
+        ]);
+        arguments
+    }
+}
+
+/// A run whose parent has gone stops too.
+fn tell_parent(line: std::fmt::Arguments) {
+    if writeln!(std::io::stdout(), "{line}").is_err() {
+        std::process::exit(1);
+    }
+}
+
+/// What the process knows of its run.
+pub struct Context<'a> {
+    pub scenario: &'a Scenario,
+    pub trace: bool,
+    /// For the manifest: where the figures came from, and how they were computed.
+    pub sources: Map<String, Value>,
+    driver: PathBuf,
+}
+
+impl Context<'_> {
+    pub fn pcap_path(&self) -> Option<String> {
+        self.trace.then(|| "air.pcap".to_owned())
+    }
+
+    /// Call with the run's recorder, before the run starts.
+    pub fn prepare(&mut self, _recorder: &mut Recorder) -> Result<()> {
+        Ok(())
+    }
+
+    /// Lends `run` to the driver's function `entry`, which must take a pointer to just that type.
+    pub fn drive<Run>(&self, entry: &str, run: &mut Run) -> Result<()> {
+        // SAFETY: the driver was compiled from this program's own sources against this program's bridge header, and
+        // `entry` has this signature there. It keeps no pointer to `run` that it uses after it returns.
+        let finished = unsafe {
+            // Simulators leave destructors to run at exit, so it is never unloaded.
+            let library =
+                libloading::Library::new(&self.driver).context("cannot load the simulator's driver")?;
+            let entry =
+                Box::leak(Box::new(library)).get::<unsafe extern "C" fn(*mut c_void) -> bool>(entry)?;
+            entry(std::ptr::from_mut(run).cast())
+        };
+        ensure!(finished, "the simulation stopped before its end");
+        Ok(())
+    }
+}
+
+/// Tells the parent what share of the run is done.
+pub fn report_progress(share: f64) {
+    tell_parent(format_args!("{share}"));
+}
+
+impl Args {
+    pub fn execute(self) -> Result<(), Failure> {
+        let Options { driver, simulator, trace } = self.options;
+        // File names reach C++ as UTF-8, which the path to the folder need not be.
+        std::env::set_current_dir(&self.folder)?;
+        let plan = Selection::file(SCENARIO.into()).plan()?;
+        let Resolved { scenario, model, uses, .. } = &plan.variants[0].resolved;
+        let labels = Labels { case: self.case, repetition: self.repetition, seed: scenario.seed };
+
+        let started = Instant::now();
+        pqsim_core::crypto::on_progress(|label, done, total| {
+            tell_parent(format_args!("{label} {}%", 100 * done / total.max(1)))
+        });
+        let mut context = Context { scenario, trace, sources: Map::new(), driver };
+        context.sources.insert("build".into(), env!("PQSIM_SOURCE_HASH").into());
+        let results = match model {
+            Model::Mesh(model) => mesh::run(model, &mut context),
+            Model::V2x(model) => v2x::run(model, &mut context),
+            Model::Wired(model) => wired::run(model, &mut context),
+        }?;
+        let mut manifest = Manifest::new(simulator, labels, trace, started.elapsed().as_secs_f64());
+        manifest.sources = context.sources;
+        let devices: Vec<_> = uses.iter().map(|(device, _)| &**device).collect();
+        write_run(Path::new(""), results, &devices, manifest)?;
+        Ok(())
+    }
+}
