@@ -133,7 +133,12 @@ impl Job<'_> {
     }
 
     /// `output_bytes` is `None` if the operation failed.
-    fn charge(&mut self, parts: &[&'static Scheme], operation: Operation, output_bytes: Option<usize>) {
+    pub(crate) fn charge(
+        &mut self,
+        parts: &[&'static Scheme],
+        operation: Operation,
+        output_bytes: Option<usize>,
+    ) {
         let profile = Rc::clone(&self.cpu.profile);
         for part in parts {
             let cost = profile.cost(part, operation).expect("a profile has a time for every operation");

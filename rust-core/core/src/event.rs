@@ -24,6 +24,8 @@ pub enum Purpose {
     Message(MessageId),
     /// A program's own use of a node's CPU.
     Own,
+    /// Signing and checking RPL's messages.
+    Routing,
 }
 
 #[derive(Debug, Clone, PartialEq)]

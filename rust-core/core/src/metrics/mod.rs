@@ -14,7 +14,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 pub use nodes::{AirRecord, NodeRecord, RadioRecord, RadioState};
-pub use results::{Results, result_columns};
+pub use results::{Results, percentile_ms, result_columns};
 
 use crate::event::{Event, Loss, MessageId, NodeId, Purpose, Work};
 use crate::time::Time;

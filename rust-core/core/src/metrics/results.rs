@@ -34,7 +34,7 @@ pub(super) fn timing_basis<'a>(mut work: impl Iterator<Item = &'a Work>) -> &'st
 }
 
 /// The nearest-rank percentile. `None` stands for an infinite value, and for a percentile that falls on one.
-pub(super) fn percentile_ms(values: impl Iterator<Item = Option<Duration>>, percent: usize) -> Option<f64> {
+pub fn percentile_ms(values: impl Iterator<Item = Option<Duration>>, percent: usize) -> Option<f64> {
     let mut values: Vec<_> = values.collect();
     values.sort_unstable_by_key(|value| (value.is_none(), *value));
     let rank = (values.len() * percent).div_ceil(100);

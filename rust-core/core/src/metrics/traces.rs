@@ -12,6 +12,7 @@ fn describe(purpose: Purpose) -> (&'static str, Option<usize>) {
         Purpose::Handshake { .. } => ("handshake", None),
         Purpose::Message(message) => ("message", Some(message.0)),
         Purpose::Own => ("own", None),
+        Purpose::Routing => ("routing", None),
     }
 }
 
