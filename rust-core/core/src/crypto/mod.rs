@@ -5,6 +5,7 @@
 //!
 //! This code serves simulations. It does not wipe secrets or hide its timing, so it must not protect real data.
 
+pub mod cache;
 mod catalogue;
 pub mod certificate;
 pub mod conformance;

@@ -6,7 +6,7 @@ use std::fmt;
 use rand::Rng;
 
 use super::hybrid::{self, append, take};
-use super::{CryptoError, KeyPair, Kind, NameError, Scheme, check_length, modelled};
+use super::{CryptoError, KeyPair, Kind, NameError, Scheme, cache, check_length, modelled};
 
 const LENGTH_PREFIX_BYTES: usize = size_of::<u16>();
 
@@ -103,7 +103,7 @@ impl Signer {
                 if self.modelled {
                     modelled::verify(scheme, public, &message, signature)
                 } else {
-                    scheme.signature_engine().verify(public, &message, signature)
+                    cache::verify(scheme, public, &message, signature)
                 }
             })
         });
