@@ -5,7 +5,10 @@ get_filename_component(PQSIM_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." REALPATH)
 # What the driver needs too.
 set(PQC_MESH_SOURCES
     helper/pqc-rpl-helper.cc
+    model/pqc-air.cc
     model/pqc-datagram-tag.cc
+    model/pqc-fast-channel.cc
+    model/pqc-fast-radio.cc
     model/pqc-lr-wpan-guard.cc
     model/pqc-rpl-routing.cc)
 set(PQC_SOURCES
@@ -25,6 +28,7 @@ set(PQC_HEADERS
     model/pqc-cpu.h
     model/pqc-cpu-energy-model.h
     model/pqc-datagram-tag.h
+    model/pqc-fast-channel.h
     model/pqc-lr-wpan-guard.h
     model/pqc-protocol.h
     model/pqc-rpl-routing.h)

@@ -2,6 +2,8 @@
 
 #include "pqc-lr-wpan-guard.h"
 
+#include "pqc-private-member.h"
+
 #include "ns3/boolean.h"
 #include "ns3/node.h"
 #include "ns3/simulator.h"
@@ -17,20 +19,7 @@ NS_OBJECT_ENSURE_REGISTERED(PqcLrWpanGuard);
 namespace pqclrwpan
 {
 
-// LrWpanPhy has no public way to its cancellation flag. C++ lets an explicit instantiation name a
-// private member, so ns-3 needs no patch, and a release without the flag fails to compile.
-bool& CancelledFlag(Phy& phy);
-
-template <bool Phy::*flag>
-struct FlagAccess
-{
-    friend bool& CancelledFlag(Phy& phy)
-    {
-        return phy.*flag;
-    }
-};
-
-template struct FlagAccess<&Phy::m_isRxCanceled>;
+PQC_PRIVATE_MEMBER(RX_CANCELLED, Phy, m_isRxCanceled);
 
 } // namespace pqclrwpan
 
@@ -143,7 +132,7 @@ PqcLrWpanGuard::OnReceptionEnd(Ptr<const Packet>, double quality)
     // and a PHY still in BUSY_RX has evidently not moved on.
     if (m_repair && m_receiving)
     {
-        pqclrwpan::CancelledFlag(*m_device->GetPhy()) = false;
+        *m_device->GetPhy().*pqclrwpan::RX_CANCELLED = false;
     }
 }
 

@@ -5,7 +5,7 @@ mod mesh;
 mod v2x;
 mod wired;
 
-use std::ffi::{OsString, c_void};
+use std::ffi::{CStr, OsString, c_char, c_void};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -13,11 +13,12 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, ensure};
 
 use pqsim_bridge::results::{Labels, Manifest, write_run};
+use pqsim_core::crypto::cache;
 use pqsim_core::metrics::Recorder;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
-use crate::scenario::schema::Scenario;
+use crate::scenario::schema::{Crypto, Scenario};
 use crate::scenario::{Model, Resolved, Selection};
 
 pub const SCENARIO: &str = "scenario.yaml";
@@ -84,16 +85,21 @@ impl Context<'_> {
     }
 
     /// Lends `run` to the driver's function `entry`, which must take a pointer to just that type.
-    pub fn drive<Run>(&self, entry: &str, run: &mut Run) -> Result<()> {
+    pub fn drive<Run>(&mut self, entry: &str, run: &mut Run) -> Result<()> {
         // SAFETY: the driver was compiled from this program's own sources against this program's bridge header, and
-        // `entry` has this signature there. It keeps no pointer to `run` that it uses after it returns.
+        // both functions have these signatures there. It keeps no pointer to `run` that it uses after it returns.
         let finished = unsafe {
             // Simulators leave destructors to run at exit, so it is never unloaded.
             let library =
                 libloading::Library::new(&self.driver).context("cannot load the simulator's driver")?;
-            let entry =
-                Box::leak(Box::new(library)).get::<unsafe extern "C" fn(*mut c_void) -> bool>(entry)?;
-            entry(std::ptr::from_mut(run).cast())
+            let library = Box::leak(Box::new(library));
+            let entry = library.get::<unsafe extern "C" fn(*mut c_void) -> bool>(entry)?;
+            let finished = entry(std::ptr::from_mut(run).cast());
+            // Only a driver with a choice of channels has this.
+            if let Ok(used) = library.get::<unsafe extern "C" fn() -> *const c_char>("pqsim_channel_used") {
+                self.sources.insert("channel".into(), CStr::from_ptr(used()).to_string_lossy().into());
+            }
+            finished
         };
         ensure!(finished, "the simulation stopped before its end");
         Ok(())
@@ -120,11 +126,19 @@ impl Args {
         });
         let mut context = Context { scenario, trace, sources: Map::new(), driver };
         context.sources.insert("build".into(), env!("PQSIM_SOURCE_HASH").into());
+        if scenario.engine.crypto == Crypto::Real {
+            cache::enable();
+        }
         let results = match model {
             Model::Mesh(model) => mesh::run(model, &mut context),
             Model::V2x(model) => v2x::run(model, &mut context),
             Model::Wired(model) => wired::run(model, &mut context),
         }?;
+        if let Some(cache) = cache::statistics() {
+            let (hits, misses, hit_rate) = (cache.hits, cache.misses, cache.hit_rate());
+            let entry = json!({"hits": hits, "misses": misses, "hit_rate": hit_rate});
+            context.sources.insert("verification_cache".into(), entry);
+        }
         let mut manifest = Manifest::new(simulator, labels, trace, started.elapsed().as_secs_f64());
         manifest.sources = context.sources;
         let devices: Vec<_> = uses.iter().map(|(device, _)| &**device).collect();
