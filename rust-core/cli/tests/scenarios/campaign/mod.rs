@@ -1,1 +1,3 @@
-//! campaign
+//! Campaigns: resuming, Slurm, replayed traffic and the report.
+
+pub mod browser;
