@@ -2,56 +2,55 @@
 
 mod crypto_support;
 
-use crypto_support::{Source, acvp, bytes, parameter_set, seeds};
-use pqsim_core::crypto::{Encapsulation, Kem, KeyPair, Scheme, Signer, conformance};
+use crypto_support::{Source, acvp};
+use pqsim_core::crypto::conformance::acvp::{NotRun, VectorSet};
+use pqsim_core::crypto::{Kem, Signer, conformance};
 use pqsim_core::random::stream;
 use rand::Rng;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 #[test]
-fn ml_kem_keys() {
-    for case in acvp("ML-KEM-keyGen-FIPS203").unwrap_or_default() {
-        let keys = Kem::from_name(parameter_set(&case)).unwrap().keygen(&mut seeds(&case, &["d", "z"]));
-        assert!(
-            keys == KeyPair { public: bytes(&case, "ek"), secret: bytes(&case, "dk") },
-            "{}",
-            case["tcId"]
-        );
+fn every_case_gives_nists_answer() {
+    for file in [
+        "ML-KEM-keyGen-FIPS203",
+        "ML-KEM-encapDecap-FIPS203",
+        "ML-DSA-sigVer-FIPS204",
+        "SLH-DSA-keyGen-FIPS205",
+        "SLH-DSA-sigVer-FIPS205",
+    ] {
+        for case in acvp::<VectorSet>(file).iter().flat_map(VectorSet::cases) {
+            assert_eq!(case.passes(), Ok(true), "{file} {:?}", case.id());
+        }
     }
 }
 
 #[test]
-fn ml_kem_encapsulation_decapsulation_and_key_checks() {
-    for case in acvp("ML-KEM-encapDecap-FIPS203").unwrap_or_default() {
-        let kem = Kem::from_name(parameter_set(&case)).unwrap();
-        let field = |name| bytes(&case, name);
-        let verdict = case["testPassed"].as_bool();
-        let agrees = match case["function"].as_str().unwrap() {
-            "encapsulation" => {
-                let expected = Encapsulation { ciphertext: field("c"), secret: field("k") };
-                kem.encaps(&field("ek"), &mut seeds(&case, &["m"])) == Ok(expected)
-            }
-            "decapsulation" => kem.decaps(&field("dk"), &field("c")) == Ok(field("k")),
-            "encapsulationKeyCheck" => {
-                Some(kem.encaps(&field("ek"), &mut stream(1, 0, "m")).is_ok()) == verdict
-            }
-            "decapsulationKeyCheck" => {
-                Some(kem.decaps(&field("dk"), &vec![0; kem.ciphertext_bytes()]).is_ok()) == verdict
-            }
-            other => panic!("unknown function {other}"),
-        };
-        assert!(agrees, "{}", case["tcId"]);
-    }
-}
-
-#[test]
-fn ml_dsa_verdicts() {
-    for case in acvp("ML-DSA-sigVer-FIPS204").unwrap_or_default() {
-        let scheme = Scheme::find(parameter_set(&case)).unwrap();
-        let [public, message, context, signature] =
-            ["pk", "message", "context", "signature"].map(|f| bytes(&case, f));
-        let verdict = conformance::verify_with_context(scheme, &public, &message, &context, &signature);
-        assert_eq!(verdict, case["testPassed"].as_bool(), "{}", case["tcId"]);
+fn a_case_passes_fails_or_says_why_it_was_not_run() {
+    let signer = Signer::from_name("SLH-DSA-SHA2-128f").unwrap();
+    let keys = signer.keygen(&mut stream(1, 0, "key"));
+    let signature = signer.sign(&keys.secret, b"\x01", &mut stream(1, 0, "sign")).unwrap();
+    let group = json!({
+        "parameterSet": "SLH-DSA-SHA2-128f", "signatureInterface": "external", "preHash": "pure", "testPassed": true,
+        "pk": hex::encode(&keys.public), "message": "01", "context": "", "signature": hex::encode(signature),
+        "sk": hex::encode(&keys.secret), "skSeed": hex::encode(&keys.secret[..16]),
+        "skPrf": hex::encode(&keys.secret[16..32]), "pkSeed": hex::encode(&keys.public[..16]),
+    });
+    let outcome = |mode: &str, test: Value| {
+        let mut group = group.clone();
+        group["tests"] = json!([test]);
+        let file = json!({"algorithm": "SLH-DSA", "mode": mode, "testGroups": [group]});
+        serde_json::from_value::<VectorSet>(file).unwrap().cases().next().unwrap().passes()
+    };
+    assert_eq!(outcome("sigVer", json!({})), Ok(true));
+    assert_eq!(outcome("sigVer", json!({"context": "00"})), Ok(false));
+    assert_eq!(outcome("sigVer", json!({"message": "0g"})), Err(NotRun::Malformed("message")));
+    assert_eq!(outcome("sigVer", json!({"testPassed": null})), Err(NotRun::Missing("testPassed")));
+    assert!(matches!(outcome("sigVer", json!({"preHash": "preHash"})), Err(NotRun::Unsupported(_))));
+    assert!(matches!(outcome("sigGen", json!({})), Err(NotRun::Unsupported(_))));
+    assert_eq!(outcome("keyGen", json!({})), Ok(true));
+    for seed in [&keys.public[..15], &keys.public[..17]] {
+        assert_eq!(outcome("keyGen", json!({"pkSeed": hex::encode(seed)})), Ok(false));
     }
 }
 
@@ -68,30 +67,6 @@ fn signers_use_the_pure_interface_with_an_empty_context() {
     assert_eq!(conformance::verify_with_context(scheme, &public, b"reading", b"x", &signature), Some(false));
     let (scheme, public, signature) = signed("SLH-DSA-SHA2-128f");
     assert_eq!(conformance::verify_internal(scheme, &public, b"\0\0reading", &signature), Some(true));
-}
-
-#[test]
-fn slh_dsa_keys() {
-    for case in acvp("SLH-DSA-keyGen-FIPS205").unwrap_or_default() {
-        let signer = Signer::from_name(parameter_set(&case)).unwrap();
-        let keys = signer.keygen(&mut seeds(&case, &["skSeed", "skPrf", "pkSeed"]));
-        assert_eq!(
-            keys,
-            KeyPair { public: bytes(&case, "pk"), secret: bytes(&case, "sk") },
-            "{}",
-            case["tcId"]
-        );
-    }
-}
-
-#[test]
-fn slh_dsa_verdicts() {
-    for case in acvp("SLH-DSA-sigVer-FIPS205").unwrap_or_default() {
-        let scheme = Scheme::find(parameter_set(&case)).unwrap();
-        let [public, message, signature] = ["pk", "message", "signature"].map(|field| bytes(&case, field));
-        let verdict = conformance::verify_internal(scheme, &public, &message, &signature);
-        assert_eq!(verdict, case["testPassed"].as_bool(), "{}", case["tcId"]);
-    }
 }
 
 /// CTR_DRBG with AES-256 (SP 800-90A), from which the submissions' known answers were drawn.

@@ -25,18 +25,11 @@ pub fn reference(name: &str) -> Option<Value> {
     Some(serde_json::from_slice(&std::fs::read(folder.join(name)).unwrap()).unwrap())
 }
 
-/// Each case of one of NIST's files, with the fields of its group added to its own.
-pub fn acvp(name: &str) -> Option<Vec<Value>> {
+/// One of NIST's files, for `conformance::acvp::VectorSet`.
+pub fn acvp<T: serde::de::DeserializeOwned>(name: &str) -> Option<T> {
     let file = reference(&format!("acvp/{name}.json"))?;
-    let mut cases = Vec::new();
-    for group in file["testGroups"].as_array().unwrap() {
-        let mut fields = group.as_object().unwrap().clone();
-        for test in fields.remove("tests").unwrap().as_array().unwrap() {
-            cases.push(fields.clone().into_iter().chain(test.as_object().unwrap().clone()).collect());
-        }
-    }
-    assert!(!cases.is_empty(), "{name}");
-    Some(cases)
+    assert!(file["testGroups"][0]["tests"][0].is_object(), "{name}");
+    Some(serde_json::from_value(file).unwrap())
 }
 
 pub fn parameter_set(case: &Value) -> &str {

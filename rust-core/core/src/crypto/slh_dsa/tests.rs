@@ -3,8 +3,9 @@
 #[path = "../../../tests/crypto_support/mod.rs"]
 mod support;
 
-use self::support::{acvp, bytes, flipped, parameter_set, seeds, some_bits};
+use self::support::{acvp, flipped, some_bits};
 use super::*;
+use crate::crypto::conformance::acvp::VectorSet;
 use crate::crypto::{Scheme, Signer, random_bytes, schemes};
 use crate::random::stream;
 
@@ -29,27 +30,22 @@ fn parameters_of(name: &str) -> Parameters {
 
 #[test]
 fn keys_match_nist() {
-    for case in acvp("SLH-DSA-keyGen-FIPS205").unwrap_or_default() {
+    for case in acvp::<VectorSet>("SLH-DSA-keyGen-FIPS205").iter().flat_map(VectorSet::cases) {
         for instructions in BOTH {
-            let engine = general(parameters_of(parameter_set(&case)), instructions);
-            let keys = engine.keygen(&mut seeds(&case, &["skSeed", "skPrf", "pkSeed"]));
-            assert_eq!(
-                keys,
-                KeyPair { public: bytes(&case, "pk"), secret: bytes(&case, "sk") },
-                "{}",
-                case["tcId"]
-            );
+            let engine = general(parameters_of(case.parameter_set()), instructions);
+            assert_eq!(case.keys_match(|seeds| engine.keygen(seeds)), Ok(true), "{:?}", case.id());
         }
     }
 }
 
 #[test]
 fn verdicts_match_nist() {
-    for case in acvp("SLH-DSA-sigVer-FIPS205").unwrap_or_default() {
-        let engine = general(parameters_of(parameter_set(&case)), Instructions::Detect);
-        let verdict =
-            engine.verify_internal(&bytes(&case, "pk"), &bytes(&case, "message"), &bytes(&case, "signature"));
-        assert_eq!(verdict, case["testPassed"].as_bool(), "{}", case["tcId"]);
+    for case in acvp::<VectorSet>("SLH-DSA-sigVer-FIPS205").iter().flat_map(VectorSet::cases) {
+        let engine = general(parameters_of(case.parameter_set()), Instructions::Detect);
+        let [public, message, signature] =
+            ["pk", "message", "signature"].map(|field| case.bytes(field).unwrap());
+        let verdict = engine.verify_internal(&public, &message, &signature);
+        assert_eq!(verdict, case.expected_verdict().ok(), "{:?}", case.id());
     }
 }
 

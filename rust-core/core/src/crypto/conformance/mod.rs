@@ -1,6 +1,9 @@
-//! The forms of verification that NIST's test vectors use and no protocol here does.
-//!
-//! Key generation and encapsulation need nothing special: give them a generator that plays back a vector's seeds.
+//! NIST's test vectors, and the forms of verification that they use and no protocol here does.
+
+pub mod acvp;
+mod playback;
+
+pub use playback::Playback;
 
 use super::Scheme;
 use super::engine::Engine;
