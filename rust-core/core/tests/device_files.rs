@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pqsim_core::crypto::Operation::{self, Decaps, Encaps, Keygen, Sign, Verify};
 use pqsim_core::crypto::{Scheme, schemes};
-use pqsim_core::device::{Basis, Cost, ImportOptions, Profile};
+use pqsim_core::device::{Basis, Cost, ImportOptions, Measurements, Profile};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -89,6 +89,49 @@ fn a_file_stands_alone_and_resembles_its_nearest_donor() {
             assert_eq!((ours.basis, ours.power_w), (Basis::Estimated, None));
         }
         assert!(profile.caveat(Scheme::find("X25519").unwrap()).unwrap().contains("no classical scheme"));
+    }
+}
+
+#[test]
+fn a_board_like_no_donor_takes_other_families_from_all_of_them() {
+    let profile = with_rows("clock,,100,MHz\nML-KEM-512,keygen,30,ms\nML-DSA-44,sign,150,ms\n");
+    let falcon = cost(&profile, "Falcon-512", Sign);
+    assert!(falcon.source.contains("towards the mean of 5 donors"), "{}", falcon.source);
+    let others = || falcon.other_donors.iter().map(|(_, time)| *time);
+    assert!(others().min().unwrap() < falcon.time && falcon.time < others().max().unwrap());
+    assert!(!cost(&profile, "ML-KEM-768", Keygen).source.contains("donors"));
+}
+
+#[test]
+fn measurements_written_out_give_the_same_profile() {
+    let own = "# clock: 200 MHz\n# ram: 300 KiB\n# power: 120 mW\nalgorithm,operation,value,unit,stddev,min,max,source\n\
+               ML-KEM-768,keygen,1234.5,us,,,,\"a, b\"\nML-KEM-768,keygen,0.75,mJ\nML-KEM-768,all,14,KiB\n\
+               ML-DSA-44,sign,9800000,cycles,5400000\nML-DSA-65,sign,80,ms,,30,400\nX25519,derive,95,mW\n\
+               AES-128-CCM,,55,cycles/byte\n";
+    let pqm4 = "# clock: 64 MHz\n# extends: ESP32_P4\nScheme,Implementation,Key Generation [cycles] (mean)\n\
+                fndsa_provisional-512,m4f,70000000\n";
+    for text in [own, pqm4] {
+        let written = Measurements::read("mine", text, &ImportOptions::default()).unwrap().to_csv();
+        let facts = |text: &str| {
+            let profile = read(text).unwrap();
+            let costs = schemes().iter().flat_map(|scheme| {
+                scheme.kind.operations().iter().map(|&operation| profile.cost(scheme, operation).cloned())
+            });
+            let figures = |cost: Cost| {
+                let microjoules = cost.energy_j().map(|joules| (joules * 1e6).round());
+                (
+                    cost.time,
+                    cost.basis,
+                    cost.standard_deviation(),
+                    microjoules,
+                    cost.memory_bytes,
+                    cost.source,
+                )
+            };
+            let aes = profile.symmetric_cost(1000).map(|cost| cost.time);
+            (profile.ram_bytes(), aes, costs.flatten().map(figures).collect::<Vec<_>>())
+        };
+        assert!(facts(text) == facts(&written), "{written}");
     }
 }
 

@@ -171,9 +171,9 @@ fn the_desktop_lends_only_what_no_board_measured() {
         for (scheme, operation, cost) in
             every_cost(&profile).filter(|(.., cost)| cost.source.contains("desktop"))
         {
-            let unpublished = ["NTRU", "MAYO"].contains(&scheme.family)
-                || scheme.name.ends_with("P384")
-                || scheme.name == "RSA-4096";
+            let unpublished = ["NTRU-HPS-4096-1229", "NTRU-HRSS-1373", "MAYO-5", "RSA-4096"]
+                .contains(&scheme.name)
+                || scheme.name.ends_with("P384");
             assert!(unpublished, "{} {scheme} {operation}: {}", profile.name(), cost.source);
         }
     }

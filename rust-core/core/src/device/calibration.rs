@@ -78,8 +78,8 @@ impl Calibration {
     fn new(audience: Audience) -> Self {
         let mut errors: BTreeMap<Class, Errors> = BTreeMap::new();
         // The desktop is seldom chosen while other donors are there, so it has trials of its own.
-        for from_desktop in [false, true] {
-            let may_lend = |donor: &str| (donor == DESKTOP) == from_desktop;
+        for only_desktop in [false, true] {
+            let may_lend = |donor: &str| donor == DESKTOP || !only_desktop;
             trials::run(audience, Borrowing::None, may_lend, |Hidden { board, task, .. }, guess| {
                 let (rule, lender) = match &guess {
                     Guess::Own(rule, _) => (*rule, Lender::Itself),

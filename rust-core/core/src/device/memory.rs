@@ -13,6 +13,18 @@ pub(super) fn measured(board: &Board, task: Task) -> Option<&Cited<u64>> {
     })
 }
 
+fn same_work(task: Task) -> impl Iterator<Item = Task> {
+    std::iter::once(task).chain(task.equivalent())
+}
+
+/// The least that any built-in board needed, and that board.
+pub(super) fn least(task: Task) -> Option<(u64, &'static str)> {
+    let all = builtin::boards().flat_map(|(builtin, board)| {
+        same_work(task).filter_map(|task| Some((measured(board, task)?.value, builtin.name)))
+    });
+    all.min()
+}
+
 /// The keys, ciphertext or signature that an operation reads and writes.
 fn data_bytes(task: Task) -> u64 {
     let scheme = task.scheme();
@@ -33,16 +45,8 @@ pub(super) fn warning(
     scheme: &Scheme,
     own: impl Fn(Task) -> Option<u64>,
 ) -> Option<String> {
-    let working = |task: Task| {
-        let same_work = || std::iter::once(task).chain(task.equivalent());
-        let elsewhere = || {
-            let all = builtin::boards().flat_map(|(builtin, board)| {
-                same_work().filter_map(|task| Some((measured(board, task)?.value, builtin.name)))
-            });
-            all.min()
-        };
-        same_work().find_map(&own).map(|bytes| (bytes, device)).or_else(elsewhere)
-    };
+    let working =
+        |task: Task| same_work(task).find_map(&own).map(|bytes| (bytes, device)).or_else(|| least(task));
     let need = |task: Task| data_bytes(task) + working(task).map_or(0, |(bytes, _)| bytes);
     let too_large: Vec<Task> = Task::of(scheme).filter(|&task| need(task) > ram_bytes).collect();
     let worst = *too_large.iter().max_by_key(|&&task| need(task))?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::board::{Board, Cited};
-use super::builtin::{self, BUILTINS, DESKTOP, IDEAL, Role};
+use super::builtin::{self, BUILTINS, IDEAL, Role};
 use super::cost::{Basis, Cost};
 use super::import::{self, ImportError, ImportOptions};
 use super::task::Task;
@@ -15,13 +15,10 @@ use crate::names::{self, UnknownName};
 /// A file's time that differs from the extended profile's by more than this factor is probably other code.
 const OTHER_IMPLEMENTATION: f64 = 3.0;
 
-const BORROWED_BASELINES: &str = "The measurement file times no classical scheme, so its baselines follow another board's \
+const BORROWED_BASELINES: &str = "The measurement file times no classical scheme, so its baselines follow other boards' \
     code, and classical implementations differ by a factor of up to a hundred.";
-const BORROWED_POST_QUANTUM: &str = "The measurement file times no post-quantum scheme, so those costs follow another board's \
+const BORROWED_POST_QUANTUM: &str = "The measurement file times no post-quantum scheme, so those costs follow other boards' \
     code, scaled by classical timings that say little about them.";
-
-const FROM_DESKTOP_ONLY: &str = "Families that no built-in board has measured, such as NTRU and MAYO, are scaled \
-    from a desktop's times, which cannot rank them against other families.";
 
 #[derive(Debug, Clone)]
 pub struct Profile {
@@ -54,9 +51,7 @@ impl Profile {
         };
         Ok(Self {
             description: builtin.description.to_owned(),
-            caveats: Task::all()
-                .map(|task| desktop_only_caveat(board, task).or((builtin.caveat)(task)))
-                .collect(),
+            caveats: Task::all().map(builtin.caveat).collect(),
             ..Self::assemble(board, timing::times(board), energy::typical_power(board))
         })
     }
@@ -159,11 +154,11 @@ impl Profile {
         }
     }
 
-    fn standing_alone(board: &Board) -> Self {
+    pub(super) fn standing_alone(board: &Board) -> Self {
         let caveat = |task: Task| {
             let timed = board.timings.keys().any(|timed| timed.is_classical() == task.is_classical());
             let borrowed = if task.is_classical() { BORROWED_BASELINES } else { BORROWED_POST_QUANTUM };
-            (!timed).then_some(borrowed).or_else(|| desktop_only_caveat(board, task))
+            (!timed).then_some(borrowed)
         };
         Self {
             caveats: Task::all().map(caveat).collect(),
@@ -228,11 +223,4 @@ impl Profile {
         }
         notes
     }
-}
-
-/// A caveat for a family that no board but the desktop has timed.
-fn desktop_only_caveat(board: &Board, task: Task) -> Option<&'static str> {
-    let has_family = |board: &Board| board.timings.keys().any(|timed| timed.family() == task.family());
-    let published = builtin::donors().any(|donor| donor.name != DESKTOP && has_family(donor));
-    (!published && !has_family(board)).then_some(FROM_DESKTOP_ONLY)
 }

@@ -83,8 +83,11 @@ fn describe(answer: &Answer) -> String {
         0 => answer.anchor.task.to_string(),
         more => format!("{} and {more} more", answer.anchor.task),
     };
+    let consensus = answer.consensus.map_or(String::new(), |consensus| {
+        format!(" × {} (towards the mean of {} donors)", significant(consensus.factor, 3), consensus.donors)
+    });
     format!(
-        "{}: {donor}'s {lent} × {} (the ratio on {anchors}){history}",
+        "{}: {donor}'s {lent} × {} (the ratio on {anchors}){consensus}{history}",
         answer.rule,
         significant(answer.ratio, 3)
     )

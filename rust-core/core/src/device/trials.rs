@@ -1,4 +1,4 @@
-//! Leave-out trials: hide measurements of a built-in board, estimate them, and compare.
+//! Leave-out trials: hide measurements of a board, estimate them, and compare.
 
 use std::cell::LazyCell;
 use std::sync::LazyLock;
@@ -34,7 +34,7 @@ pub enum LeftOut {
 
 impl LeftOut {
     /// Tells which tasks are hidden together with `predicted`.
-    fn hidden_with(self, predicted: Task) -> impl Fn(Task) -> bool {
+    pub(super) fn hidden_with(self, predicted: Task) -> impl Fn(Task) -> bool {
         let twin = Task::of(predicted.scheme()).find_map(Task::equivalent).unwrap_or(predicted);
         move |other| {
             let in_scheme_of = |task: Task| std::ptr::eq(task.scheme(), other.scheme());
@@ -59,16 +59,44 @@ pub struct Trial {
     pub left_out: LeftOut,
     pub scheme: &'static Scheme,
     pub operation: Operation,
+    /// Equal for schemes that share their code, such as Kyber and ML-KEM at every size.
+    pub family: usize,
     pub measured: Duration,
     pub estimated: Duration,
     pub rule: Rule,
-    /// The error factor that a profile would state. It comes from trials on these same boards.
+    /// The error factor that a profile would state. It comes from trials on the built-in boards.
     pub stated_error: Option<f64>,
-    /// Each donor's answer, the chosen one first. Empty if the board's own figures sufficed.
+    /// What each donor would give by itself, the chosen one first. Empty if the board's own figures sufficed.
     pub by_donor: Vec<(&'static str, Duration)>,
+    /// The baseline: the figure of the donor that is nearest in speed, scaled by a median ratio.
+    pub nearest_donor: Option<Duration>,
 }
 
 impl Trial {
+    fn new(label: &'static str, hidden: &Hidden, guess: &Guess, calibration: &Calibration) -> Self {
+        let &Hidden { board, left_out, task, nearest_donor_seconds } = hidden;
+        let (rule, stated_error, answers) = match guess {
+            Guess::Own(rule, own) => (*rule, calibration.of_own(task, *own), &[][..]),
+            Guess::Lent(answers) => (answers[0].rule, calibration.of_answer(task, &answers[0]), &answers[..]),
+        };
+        Self {
+            board: label,
+            microcontroller: board.platform.is_some_and(|platform| platform.microcontroller),
+            left_out,
+            scheme: task.scheme(),
+            operation: task.operation(),
+            family: task.family(),
+            measured: duration(board.timings[&task].seconds),
+            estimated: duration(guess.seconds()),
+            rule,
+            stated_error,
+            by_donor: (answers.iter())
+                .map(|answer| (answer.donor.name.as_str(), duration(answer.seconds_alone())))
+                .collect(),
+            nearest_donor: nearest_donor_seconds().map(duration),
+        }
+    }
+
     /// The factor by which the estimate is off, in either direction.
     pub fn error(&self) -> f64 {
         factor_between(self.estimated.as_secs_f64(), self.measured.as_secs_f64())
@@ -87,30 +115,18 @@ pub fn trials() -> Vec<Trial> {
         Audience::Builtin,
         Borrowing::Related,
         |_| true,
-        |Hidden { board, left_out, task }, guess| {
-            let (rule, stated_error, answers) = match &guess {
-                Guess::Own(rule, own) => (*rule, calibration.of_own(task, *own), &[][..]),
-                Guess::Lent(answers) => {
-                    (answers[0].rule, calibration.of_answer(task, &answers[0]), &answers[..])
-                }
-            };
-            trials.push(Trial {
-                board: &board.name,
-                microcontroller: board.platform.is_some_and(|platform| platform.microcontroller),
-                left_out,
-                scheme: task.scheme(),
-                operation: task.operation(),
-                measured: duration(board.timings[&task].seconds),
-                estimated: duration(guess.seconds()),
-                rule,
-                stated_error,
-                by_donor: answers
-                    .iter()
-                    .map(|answer| (answer.donor.name.as_str(), duration(answer.seconds)))
-                    .collect(),
-            });
-        },
+        |hidden, guess| trials.push(Trial::new(&hidden.board.name, &hidden, &guess, calibration)),
     );
+    trials
+}
+
+/// The trials of a board that is none of the donors.
+pub(super) fn of_file(board: &Board, label: &'static str) -> Vec<Trial> {
+    let calibration = Calibration::of(Audience::User);
+    let mut trials = Vec::new();
+    hide_in_turn(&Measured::new(board), &Pool::new(DONORS.iter()), Borrowing::Related, |hidden, guess| {
+        trials.push(Trial::new(label, &hidden, &guess, calibration));
+    });
     trials
 }
 
@@ -121,10 +137,12 @@ pub(super) enum Audience {
     User,
 }
 
-pub(super) struct Hidden {
-    pub board: &'static Board,
+pub(super) struct Hidden<'b, 'r> {
+    pub board: &'b Board,
     pub left_out: LeftOut,
     pub task: Task,
+    /// A function, since the error ranges that every profile needs do without it.
+    nearest_donor_seconds: &'r dyn Fn() -> Option<f64>,
 }
 
 pub(super) enum Guess {
@@ -142,12 +160,12 @@ impl Guess {
     }
 }
 
-/// Reports every trial in which the hidden measurement could be estimated.
+/// The trials of the built-in boards.
 pub(super) fn run(
     audience: Audience,
     borrowing: Borrowing,
     may_lend: impl Fn(&str) -> bool,
-    mut report: impl FnMut(Hidden, Guess),
+    mut report: impl FnMut(Hidden<'static, '_>, Guess),
 ) {
     for (_, board) in builtin::boards().filter(|(builtin, _)| builtin.name != DESKTOP) {
         // The two Cortex-M4 boards share rows, so one would give away the other's hidden measurements.
@@ -159,22 +177,34 @@ pub(super) fn run(
         if audience == Audience::User {
             whole.platform = None;
         }
-        for &left_out in LeftOut::VARIANTS {
-            let mut waiting: Vec<Task> = board.timings.keys().copied().collect();
-            while let Some(&first) = waiting.first() {
-                let is_hidden = left_out.hidden_with(first);
-                let rest = whole.without(&is_hidden);
-                let estimator = LazyCell::new(|| Estimator::new(&rest, &pool));
-                for task in waiting.extract_if(.., |task| is_hidden(*task)) {
-                    let own = rest.own_figure(task).and_then(|own| Some(Guess::Own(own.rule?, own)));
-                    let lent = || {
-                        Some(estimator.answers(task, borrowing))
-                            .filter(|answers| !answers.is_empty())
-                            .map(Guess::Lent)
-                    };
-                    if let Some(guess) = own.or_else(lent) {
-                        report(Hidden { board, left_out, task }, guess);
-                    }
+        hide_in_turn(&whole, &pool, borrowing, &mut report);
+    }
+}
+
+/// Reports every trial in which the hidden measurement could be estimated.
+fn hide_in_turn<'b>(
+    whole: &Measured<'b>,
+    pool: &Pool<'static>,
+    borrowing: Borrowing,
+    mut report: impl FnMut(Hidden<'b, '_>, Guess),
+) {
+    let board = whole.board;
+    for &left_out in LeftOut::VARIANTS {
+        let mut waiting: Vec<Task> = board.timings.keys().copied().collect();
+        while let Some(&first) = waiting.first() {
+            let is_hidden = left_out.hidden_with(first);
+            let rest = whole.without(&is_hidden);
+            let estimator = LazyCell::new(|| Estimator::new(&rest, pool));
+            for task in waiting.extract_if(.., |task| is_hidden(*task)) {
+                let own = rest.own_figure(task).and_then(|own| Some(Guess::Own(own.rule?, own)));
+                let lent = || {
+                    Some(estimator.answers(task, borrowing))
+                        .filter(|answers| !answers.is_empty())
+                        .map(Guess::Lent)
+                };
+                if let Some(guess) = own.or_else(lent) {
+                    let nearest_donor_seconds = &|| estimator.nearest_donor_seconds(task);
+                    report(Hidden { board, left_out, task, nearest_donor_seconds }, guess);
                 }
             }
         }

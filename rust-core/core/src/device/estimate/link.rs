@@ -4,6 +4,9 @@ use super::own::{Donor, Measured};
 use super::{Rule, median};
 use crate::device::task::Task;
 
+/// As a natural logarithm, the difference that rounded figures and compilers make by themselves.
+pub const ALIKE: f64 = 0.1;
+
 /// The operations that set an answer's ratio: one of them, and how many there are.
 #[derive(Debug, Clone, Copy)]
 pub struct Anchor {
@@ -17,6 +20,8 @@ pub struct Link {
     pub donor: usize,
     families: Vec<SharedFamily>,
     pub same_library: bool,
+    /// Two or more anchors take the same cycles on both, so they probably run the same code.
+    pub same_cycles: bool,
     /// The donor measured more families than the board.
     pub knows_more: bool,
     /// Whether they differ in instruction set or library, in tuning, and in class of processor.
@@ -60,10 +65,8 @@ impl Link {
             .collect();
 
         let in_time = median(families.iter().map(|family| family.log_ratio))?;
-        let in_cycles = match (subject.board.clock_hz, donor.board().clock_hz) {
-            (Some(ours), Some(theirs)) => in_time + libm::log(ours / theirs),
-            _ => in_time,
-        };
+        let clocks = subject.board.clock_hz.zip(donor.board().clock_hz);
+        let in_cycles = in_time + clocks.map_or(0.0, |(ours, theirs)| libm::log(ours / theirs));
         let disagreement =
             shared.iter().map(|anchor| (anchor.log_ratio - in_time).abs()).sum::<f64>() / shared.len() as f64;
         let mismatch = match (subject.platform, donor.measured.platform) {
@@ -79,11 +82,18 @@ impl Link {
             donor: index,
             families,
             same_library: !mismatch[0],
+            same_cycles: clocks.is_some() && shared.len() > 1 && in_cycles.abs() + disagreement < ALIKE,
             knows_more: donor.families.len() > own_families,
             mismatch,
             distance,
             last_resort: false,
         })
+    }
+
+    /// The median over the anchors that `counts`, each with one vote.
+    pub fn plain_log_ratio(&self, counts: impl Fn(Task) -> bool) -> Option<f64> {
+        let anchors = self.families.iter().flat_map(|family| &family.anchors);
+        median(anchors.filter(|anchor| counts(anchor.task)).map(|anchor| anchor.log_ratio))
     }
 
     /// The logarithm of the ratio on the anchors nearest to `task`, which takes the donor `lent` seconds.

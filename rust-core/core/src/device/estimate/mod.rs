@@ -3,8 +3,9 @@
 //! The board's own figures come first: the same work under another name, then hash calls. Otherwise a *donor*, a
 //! board that has the figure, lends it, scaled by the two boards' ratio on *anchors*, operations that both measured.
 //! The nearer the anchors are to the missing operation, the better the estimate, so that decides among donors
-//! before their likeness does.
+//! before their likeness does. Where none is in the family, the other donors have a say too.
 
+mod consensus;
 mod link;
 mod own;
 mod pool;

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use super::Rule;
+use super::consensus::Consensus;
 use super::link::{Anchor, Link};
 use super::own::{Donor, Measured, OwnFigure};
 use crate::device::board::Board;
@@ -24,6 +25,15 @@ pub struct Answer<'a> {
     /// The board's time over the donor's.
     pub ratio: f64,
     pub anchor: Anchor,
+    /// Only a chosen answer has one, and `seconds` includes it.
+    pub consensus: Option<Consensus>,
+}
+
+impl Answer<'_> {
+    /// What the donor would have given by itself.
+    pub fn seconds_alone(&self) -> f64 {
+        self.seconds / self.consensus.map_or(1.0, |consensus| consensus.factor)
+    }
 }
 
 /// Where the donor got the figure that it lends.
@@ -105,7 +115,8 @@ impl<'a> Pool<'a> {
             Borrowing::WithinFamily | Borrowing::None => return None,
         };
         let links = self.links[link.donor].get_or_init(|| self.links_from(&self.donors[link.donor].measured));
-        self.answers(links, task, further).into_iter().find(|answer| answer.rule <= worst_rule)
+        let chosen = self.ranked(links, task, further).find(|(_, answer)| answer.rule <= worst_rule)?;
+        Some(self.with_consensus(chosen, links, task))
     }
 
     fn answer(&self, link: &Link, task: Task, borrowing: Borrowing) -> Option<(Preference, Answer<'a>)> {
@@ -147,14 +158,33 @@ impl<'a> Pool<'a> {
                 origin,
                 ratio,
                 anchor,
+                consensus: None,
             },
         ))
     }
 
-    fn answers(&self, links: &[Link], task: Task, borrowing: Borrowing) -> Vec<Answer<'a>> {
-        let mut ranked: Vec<_> = links.iter().filter_map(|link| self.answer(link, task, borrowing)).collect();
-        ranked.sort_by(|a, b| a.0.cmp(&b.0));
-        ranked.into_iter().map(|(_, answer)| answer).collect()
+    /// Each donor's answer, the preferred one first.
+    fn ranked<'l>(
+        &self,
+        links: &'l [Link],
+        task: Task,
+        borrowing: Borrowing,
+    ) -> std::vec::IntoIter<(&'l Link, Answer<'a>)> {
+        let mut answers: Vec<_> =
+            links.iter().filter_map(|link| Some((link, self.answer(link, task, borrowing)?))).collect();
+        answers.sort_by(|(_, a), (_, b)| a.0.cmp(&b.0));
+        answers.into_iter().map(|(link, (_, answer))| (link, answer)).collect::<Vec<_>>().into_iter()
+    }
+
+    /// An answer from anchors in the family, or from the board's own code, is better than any vote.
+    fn with_consensus(&self, (link, answer): (&Link, Answer<'a>), links: &[Link], task: Task) -> Answer<'a> {
+        let is_open = answer.rule >= Rule::SimilarWork && !link.same_library && !link.same_cycles;
+        match is_open.then(|| Consensus::new(task, link, links, &self.donors)).flatten() {
+            Some(consensus) => {
+                Answer { seconds: answer.seconds * consensus.factor, consensus: Some(consensus), ..answer }
+            }
+            None => answer,
+        }
     }
 }
 
@@ -171,6 +201,19 @@ impl<'p, 'a> Estimator<'p, 'a> {
 
     /// Each donor's answer, the preferred one first.
     pub fn answers(&self, task: Task, borrowing: Borrowing) -> Vec<Answer<'a>> {
-        self.pool.answers(&self.links, task, borrowing)
+        let mut ranked = self.pool.ranked(&self.links, task, borrowing);
+        let chosen = ranked.next().map(|chosen| self.pool.with_consensus(chosen, &self.links, task));
+        chosen.into_iter().chain(ranked.map(|(_, answer)| answer)).collect()
+    }
+
+    /// The plain rule that trials score as a baseline. Of the donors that have the figure, the one nearest in speed
+    /// lends it, scaled by the median ratio in the family or, failing that, on all that both boards measured.
+    pub fn nearest_donor_seconds(&self, task: Task) -> Option<f64> {
+        let candidates = self.links.iter().filter_map(|link| {
+            Some((link, link.plain_log_ratio(|_| true)?, self.pool.donors[link.donor].figures[task.index()]?))
+        });
+        let (link, overall, figure) = candidates.min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+        let in_family = link.plain_log_ratio(|anchor| anchor.family() == task.family());
+        Some(figure.seconds * libm::exp(in_family.unwrap_or(overall)))
     }
 }

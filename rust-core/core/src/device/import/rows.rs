@@ -12,6 +12,8 @@ const SPREAD: [(&str, Statistic); 3] =
     [("stddev", Statistic::Stddev), ("min", Statistic::Min), ("max", Statistic::Max)];
 const OPTIONAL: [&str; 9] =
     ["stddev", "min", "max", "statistic", "clock-mhz", "source", "implementation", "device", "runs"];
+/// The `statistic` of a mean time that was measured on a close relative of the scheme.
+const STAND_IN: &str = "standin";
 
 pub(super) fn read(text: &str, draft: &mut Draft) -> Result<(), ImportError> {
     let sheet = Sheet::read(text, &REQUIRED).map_err(|error| match error {
@@ -68,7 +70,7 @@ fn read_row(row: Row, draft: &mut Draft) -> Result<(), String> {
         quantity: quantity()?,
         clock_hz: number("clock_mhz")?.map(|megahertz| checked_clock(megahertz * 1e6)).transpose()?,
         source: if cited.is_empty() { draft.name.clone() } else { cited.join(": ") },
-        stand_in: false,
+        stand_in: row.text("statistic").is_some_and(|name| squash(name) == STAND_IN),
     };
     let Some(scheme) = scheme else {
         return match statistic {
@@ -100,13 +102,14 @@ fn read_row(row: Row, draft: &mut Draft) -> Result<(), String> {
 fn statistic(name: &str) -> Result<Statistic, String> {
     match squash(name).as_str() {
         "mean" | "average" | "avg" | "reported" | "approx" | "stack" | "stackapprox" => Ok(Statistic::Mean),
+        STAND_IN => Ok(Statistic::Mean),
         "median" => Ok(Statistic::Median),
         "stddev" | "stdev" | "sd" => Ok(Statistic::Stddev),
         "min" | "minimum" => Ok(Statistic::Min),
         "max" | "maximum" => Ok(Statistic::Max),
         "heap" | "heapapprox" => Ok(Statistic::Heap),
         _ => Err(format!(
-            "unknown statistic `{}` (valid: mean, median, stddev, min, max, stack, heap)",
+            "unknown statistic `{}` (valid: mean, median, stddev, min, max, stack, heap, stand-in)",
             shown(name)
         )),
     }
