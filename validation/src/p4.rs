@@ -1,0 +1,155 @@
+//! The ESP32-P4: whether a simulation spends what was measured, and whether the estimator would have found it.
+
+use anyhow::{Context, Result};
+use pqsim_core::crypto::{Operation, Scheme};
+use pqsim_core::device::{self, LeftOut, Profile};
+use pqsim_report::{Axis, Chart, Point, Series};
+
+use crate::chapter::Chapter;
+use crate::lab::job;
+use crate::results::{Row, figures};
+use crate::statistics::{factor_between, in_ms, median, millis, times};
+use crate::{Check, Lab, Run, Verdict, host};
+
+pub const BOARD: &str = "esp32-p4";
+pub const STUDY: &str = "the abstract of a smart-city study with liboqs, ns-3 and an ESP32-P4";
+
+pub struct Published {
+    pub scheme: &'static str,
+    pub operation: Operation,
+    pub board_ms: f64,
+    pub host_ms: f64,
+}
+
+/// Kept apart from the profile's copy, so that a slip in either shows.
+pub const PUBLISHED: [Published; 2] = [
+    Published { scheme: "ML-KEM-512", operation: Operation::Keygen, board_ms: 122.6, host_ms: 0.0072 },
+    Published { scheme: "ML-DSA-44", operation: Operation::Sign, board_ms: 490.6, host_ms: 0.064 },
+];
+
+const ROUNDING_MS: f64 = 0.001;
+const ROUNDING: &str = "1 µs: the figure has no spread, so only rounding may differ";
+const BACK_OFF_SHARE: f64 = 0.01;
+const BACK_OFF: &str = "1 %: the two runs' back-offs may differ by a few milliseconds over a hundred frames";
+
+impl std::fmt::Display for Published {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.scheme, self.operation)
+    }
+}
+
+pub fn examine(chapter: &mut Chapter, lab: &dyn Lab) {
+    chapter.part(
+        "Consistency",
+        "A simulated P4 spends what was measured. The profile holds these same two figures, so this checks the \
+         plumbing between profile and simulator, and says nothing about how true the profile is.",
+    );
+    chapter.attempt("consistency", |chapter| consistency(chapter, lab));
+    chapter.headline.push(match chapter.count(Verdict::Fail) {
+        0 => "A simulated P4 spends its two published times (plumbing only).".into(),
+        _ => "A simulated P4 was not shown to spend its published times.".into(),
+    });
+    chapter.part(
+        "Prediction",
+        "Each of the two measurements is estimated from the other, through each donor. Both were known when the \
+         rule for choosing a donor was written, so this is no blind test.",
+    );
+    chapter.attempt("prediction", prediction);
+    host::examine(chapter);
+}
+
+fn consistency(chapter: &mut Chapter, lab: &dyn Lab) -> Result<()> {
+    let runs = chapter.run(lab, job!("p4.yaml").traced())?;
+    let slow = runs.iter().find(|run| run.row.is("case", "p4")).context("no run has the P4")?;
+    for published in &PUBLISHED {
+        let (charged_ms, held_ms) = spent(slow, published)?;
+        for (what, observed) in [("charged", charged_ms), ("delays the next datagram", held_ms)] {
+            let check = Check::new(
+                format!("consistency: {published} {what}"),
+                in_ms(published.board_ms),
+                in_ms(observed),
+            );
+            chapter.add(
+                check.judged((observed - published.board_ms).abs() <= ROUNDING_MS, ROUNDING).citing(STUDY),
+            );
+        }
+    }
+
+    let profile = Profile::builtin(BOARD)?;
+    let mut expected: f64 = PUBLISHED.iter().map(|published| published.board_ms).sum();
+    // One verification is of the certificate, and one of the handshake.
+    for (scheme, operation, count) in
+        [("ML-KEM-512", Operation::Decaps, 1.0), ("ML-DSA-44", Operation::Verify, 2.0)]
+    {
+        expected += count * millis(profile.cost(Scheme::find(scheme)?, operation).context("no cost")?.time);
+    }
+    let total_ms = |case| figures(&runs, &[("case", case)], "handshake_p50_ms");
+    let observed = median(total_ms("p4")?.iter().zip(total_ms("ideal")?).map(|(slow, ideal)| slow - ideal));
+    chapter.add(
+        Check::new("consistency: a handshake takes longer than on an ideal device", in_ms(expected), in_ms(observed))
+            .judged((observed / expected - 1.0).abs() <= BACK_OFF_SHARE, BACK_OFF)
+            .citing("the two published times, and the profile's estimates of decaps and verify; median of paired runs"),
+    );
+    Ok(())
+}
+
+/// What the accounts say that the sensor's operation cost, and how long after its start the sensor next sent.
+fn spent(run: &Run, published: &Published) -> Result<(f64, f64)> {
+    let of_sensor = |table| -> Result<Vec<Row>> {
+        Ok(run
+            .table(table)?
+            .into_iter()
+            .filter(|row| row.is("node", "1") && row.is("purpose", "handshake"))
+            .collect())
+    };
+    let operations = of_sensor("operations")?;
+    let operation = (operations.iter())
+        .find(|row| row.is("algorithm", published.scheme) && row.is("operation", published.operation.into()))
+        .with_context(|| format!("the sensor never did {published}"))?;
+    let start_s = operation.number("time_s")?;
+    let sent_s =
+        of_sensor("datagrams")?.iter().map(|row| row.number("time_s")).collect::<Result<Vec<_>>>()?;
+    let next_s =
+        sent_s.into_iter().find(|&sent_s| sent_s >= start_s).context("the sensor sent nothing afterwards")?;
+    Ok((operation.number("cost_ms")?, (next_s - start_s) * 1e3))
+}
+
+fn prediction(chapter: &mut Chapter) -> Result<()> {
+    let trials = device::trials();
+    let (mut donors, mut series, mut chosen_errors) = (Vec::new(), Vec::new(), Vec::new());
+    for published in &PUBLISHED {
+        let trial = (trials.iter().filter(|trial| (trial.board, trial.left_out) == (BOARD, LeftOut::Family)))
+            .find(|trial| (trial.scheme.name, trial.operation) == (published.scheme, published.operation))
+            .with_context(|| format!("the profile has no measurement of {published}"))?;
+        let mut points = Vec::new();
+        for (rank, &(donor, time)) in trial.by_donor.iter().enumerate() {
+            let error = factor_between(millis(time), published.board_ms);
+            let role = if rank == 0 { " (the chosen donor)" } else { "" };
+            chosen_errors.extend((rank == 0).then_some(error));
+            let observed = format!("{}, off by {}", in_ms(millis(time)), times(error));
+            chapter.add(
+                Check::new(
+                    format!("prediction: {published} from {donor}{role}"),
+                    in_ms(published.board_ms),
+                    observed,
+                )
+                .citing(STUDY),
+            );
+            let place = donors.iter().position(|&known| known == donor).unwrap_or(donors.len());
+            donors.extend((place == donors.len()).then_some(donor));
+            points.push(Point::new(place as f64, millis(time) / published.board_ms));
+        }
+        series.push(Series { name: published.to_string(), points });
+    }
+    let donors = Axis::categories("donor", donors.into_iter().map(str::to_owned).collect());
+    chapter.figure(
+        "p4-prediction",
+        Chart::new("The donor decides an estimate", donors, Axis::log("estimated ÷ measured"))
+            .level(1.0, "measured")
+            .scatter(&series),
+        "The first two donors share the P4's instruction set and, it is assumed, its library.",
+    );
+    let worst = chosen_errors.into_iter().fold(1.0, f64::max);
+    chapter.headline.push(format!("Each is predicted from the other within {} (not blind).", times(worst)));
+    Ok(())
+}

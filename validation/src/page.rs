@@ -1,0 +1,150 @@
+//! `validation.html`.
+
+use pqsim_core::row;
+use pqsim_core::table::{Cell, Table};
+use pqsim_report::Page;
+
+use crate::chapter::{Chapter, Item};
+use crate::{Check, Job, Section, Verdict};
+
+const NOT_VALIDATED: &str = "Not validated: no result is compared with a real radio network, only with simulators, \
+    tshark and formulas. Only two of the ESP32-P4's times are measured, and its classical baselines come from slow \
+    software on another chip. No built-in energy is measured. RPL, CoAP and TCP timing are compared with no other \
+    implementation here.";
+
+/// The title, and what pqsim is held against.
+fn describe(section: Section) -> (&'static str, &'static str) {
+    match section {
+        Section::P4 => ("ESP32-P4", "two published times"),
+        Section::Estimates => ("Estimated costs", "hidden measurements"),
+        Section::Board => ("Your board", "your measurements"),
+        Section::Fragmentation => ("Fragmentation", "ns-3, tshark, a formula"),
+        Section::Simulators => ("Two simulators", "each other, a formula"),
+        Section::Cryptography => ("Cryptography", "NIST's vectors"),
+        Section::Claims => ("Published claims", "seven studies"),
+    }
+}
+
+fn mark(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "✓ ",
+        Verdict::Fail => "✗ ",
+        Verdict::Skipped | Verdict::Info => "",
+    }
+}
+
+/// Such as `✗ 1 fail, 4 pass`.
+fn tally(count: impl Fn(Verdict) -> usize) -> String {
+    let present: Vec<Verdict> = [Verdict::Fail, Verdict::Pass, Verdict::Skipped, Verdict::Info]
+        .into_iter()
+        .filter(|&verdict| count(verdict) > 0)
+        .collect();
+    let counts: Vec<String> =
+        present.iter().map(|&verdict| format!("{} {}", count(verdict), verdict.name())).collect();
+    format!("{}{}", present.first().copied().map_or("", mark), counts.join(", "))
+}
+
+pub fn render(chapters: Vec<(Section, Chapter)>, versions: &str) -> Page {
+    let mut page = Page::new("pqsim validation");
+    first_screen(&mut page, &chapters, versions);
+    for (section, chapter) in chapters {
+        page.section(describe(section).0);
+        let mut items = chapter.items.into_iter().peekable();
+        while let Some(item) = items.next() {
+            match item {
+                Item::Heading(heading) => page.subsection(heading),
+                Item::Text(text) => page.paragraph(text),
+                Item::Table(table) => page.table(&table),
+                Item::Folded(title, table) => page.details(title, |page| page.table(&table)),
+                Item::Figure { name, plot, caption } => {
+                    page.figure(&format!("validation-{name}"), plot, caption)
+                }
+                Item::Check(first) => {
+                    let mut checks = vec![first];
+                    while let Some(Item::Check(next)) = items.next_if(|item| matches!(item, Item::Check(_))) {
+                        checks.push(next);
+                    }
+                    add_checks(&mut page, &checks);
+                }
+            }
+        }
+        if !chapter.jobs.is_empty() {
+            page.details("The runs behind this section", |page| page.code(recipe(&chapter.jobs)));
+        }
+    }
+    page
+}
+
+fn first_screen(page: &mut Page, chapters: &[(Section, Chapter)], versions: &str) {
+    let total = |verdict| chapters.iter().map(|(_, chapter)| chapter.count(verdict)).sum::<usize>();
+    let counts = format!("{}. An info row is a figure for you to judge, and is no pass.", tally(total));
+    if total(Verdict::Fail) > 0 {
+        page.warning(counts)
+    } else {
+        page.finding(counts)
+    }
+
+    let mut table = Table::new(["What", "Held against", "How well", "Checks"]);
+    for (section, chapter) in chapters {
+        let (title, reference) = describe(*section);
+        let headline = match chapter.checks().find(|check| check.verdict != Verdict::Pass) {
+            Some(check) if chapter.headline.is_empty() && check.verdict != Verdict::Info => {
+                format!("Not checked: {}.", check.observed)
+            }
+            _ => chapter.headline.join(" "),
+        };
+        table.push(row![title, reference, headline, tally(|verdict| chapter.count(verdict))]);
+    }
+    page.table(&table);
+    page.warning(NOT_VALIDATED);
+    page.note(format!("Every check was run afresh, with {versions}."));
+
+    let checks = chapters.iter().flat_map(|(_, chapter)| chapter.checks());
+    let failures: Vec<Check> = checks.filter(|check| check.verdict == Verdict::Fail).cloned().collect();
+    if !failures.is_empty() {
+        page.section("Failures");
+        add_checks(page, &failures);
+    }
+}
+
+/// A column that is the same in every row is said once, below the table.
+fn add_checks(page: &mut Page, checks: &[Check]) {
+    let columns: [(&str, fn(&Check) -> &String); 5] = [
+        ("Check", |check| &check.name),
+        ("Expected", |check| &check.expected),
+        ("Observed", |check| &check.observed),
+        ("Tolerance", |check| &check.tolerance),
+        ("Source", |check| &check.source),
+    ];
+    let (shared, own): (Vec<_>, Vec<_>) = columns.into_iter().partition(|(title, cell)| {
+        checks.iter().all(|check| cell(check) == cell(&checks[0]))
+            && (["Tolerance", "Source"].contains(title) || cell(&checks[0]).is_empty())
+    });
+    let mut table = Table::new(["Verdict"].into_iter().chain(own.iter().map(|(title, _)| *title)));
+    for check in checks {
+        let verdict = format!("{}{}", mark(check.verdict), check.verdict.name());
+        table.push(
+            [verdict.into()].into_iter().chain(own.iter().map(|(_, cell)| Cell::from(cell(check)))).collect(),
+        );
+    }
+    page.table(&table);
+    for (title, cell) in shared.into_iter().filter(|(_, cell)| !cell(&checks[0]).is_empty()) {
+        page.note(format!("{title}: {}.", cell(&checks[0])));
+    }
+}
+
+/// The files and commands, as a shell takes them. Flags are this crate's own, and hold no quotation mark.
+fn recipe(jobs: &[Job]) -> String {
+    let mut text = String::new();
+    for (index, job) in jobs.iter().enumerate() {
+        if let Some(file) =
+            job.text.filter(|_| jobs[..index].iter().all(|earlier| earlier.scenario != job.scenario))
+        {
+            text += &format!("cat > {} <<'END'\n{file}END\n", job.scenario);
+        }
+        let quoted =
+            |flag: &String| if flag.starts_with("--") { format!(" {flag}") } else { format!(" '{flag}'") };
+        text += &format!("pqsim run {}{}\n", job.scenario, job.flags.iter().map(quoted).collect::<String>());
+    }
+    text
+}
