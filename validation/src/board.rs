@@ -30,7 +30,7 @@ fn compare(chapter: &mut Chapter, measurements: &Measurements) -> Result<()> {
     };
     chapter.text(format!(
         "Each row of {name} is predicted from {predictor}. One estimate in ten should fall outside its stated range, \
-         so such a row is `info`, and it fails only beyond the square of the range. Energy and memory have no stated \
+         so such a row is only info, and it fails only beyond the square of the range. Energy and memory have no stated \
          range. calibrated.csv, beside this page, is a profile with these measurements in it."
     ));
     measurements.notes().iter().for_each(|note| chapter.text(format!("On reading the file: {note}.")));

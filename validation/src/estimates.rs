@@ -135,7 +135,7 @@ fn score(chapter: &mut Chapter) -> Result<()> {
     add_figures(chapter, ["held-out-errors", "held-out-estimates"], &unseen);
     chapter.part(
         "Built-in boards",
-        "The method was chosen on these rows, and the error ranges of `pqsim devices` come from trials on these \
+        "The method was chosen on these rows, and the error ranges of pqsim devices come from trials on these \
          boards, so the scores are not blind. The two Cortex-M4 boards never lend to each other.",
     );
     seen.iter().for_each(|sample| sample.add_checks(chapter, "the built-in microcontrollers"));
@@ -154,16 +154,14 @@ fn score(chapter: &mut Chapter) -> Result<()> {
     }
     chapter.items.push(Item::Table(table));
 
-    for (boards, samples) in [("Held-out", &unseen), ("Built-in", &seen)] {
-        let [set, family] = samples.each_ref().map(|sample| {
-            let [median, high, _] = sample.scores(PQSIM).map(times);
-            format!("{median} and {high}")
-        });
-        chapter
-            .headline
-            .push(format!("{boards} boards: {set} for an unmeasured set, {family} for a family."));
+    for (boards, samples) in [("built-in boards", &seen), ("easier, held-out boards", &unseen)] {
+        let [[set, set_high, _], [family, family_high, _]] =
+            samples.each_ref().map(|sample| sample.scores(PQSIM).map(times));
+        chapter.headline.push(format!(
+            "On {boards}, a hidden parameter set is off by {set} at the median ({set_high} at the 90th \
+             percentile), and a hidden family by {family} ({family_high})."
+        ));
     }
-    chapter.headline.insert(0, "Median and 90th-percentile error.".into());
     Ok(())
 }
 

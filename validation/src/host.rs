@@ -85,7 +85,7 @@ pub fn examine(chapter: &mut Chapter) {
     chapter.part(
         "Host against board",
         format!(
-            "Measured times only, against the `{HOST}` profile. One slow-down for all operations would let a \
+            "Measured times only, against the {HOST} profile. One slow-down for all operations would let a \
              simulator scale host times; the ranges show why pqsim does not. Rank correlation is Spearman's, for \
              boards that share at least {FEWEST_SHARED} operations with the host."
         ),
@@ -103,7 +103,7 @@ pub fn examine(chapter: &mut Chapter) {
     let [least, most] = extremes(&boards.iter().filter_map(Comparison::rank_agreement).collect::<Vec<_>>());
     chapter
         .headline
-        .push(format!("Other boards rank operations as a desktop does, at {least:.2} to {most:.2}."));
+        .push(format!("Rank correlation of other boards with a desktop: {least:.2} to {most:.2}."));
 
     let series: Vec<Series> = boards.iter().map(Comparison::series).collect();
     chapter.figure(

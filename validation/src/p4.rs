@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use pqsim_core::crypto::{Operation, Scheme};
 use pqsim_core::device::{self, LeftOut, Profile};
-use pqsim_report::{Axis, Chart, Point, Series};
+use pqsim_report::{Axis, Bar, bars};
 
 use crate::chapter::Chapter;
 use crate::lab::job;
@@ -116,12 +116,12 @@ fn spent(run: &Run, published: &Published) -> Result<(f64, f64)> {
 
 fn prediction(chapter: &mut Chapter) -> Result<()> {
     let trials = device::trials();
-    let (mut donors, mut series, mut chosen_errors) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut plots, mut chosen_errors) = (Vec::new(), Vec::new());
     for published in &PUBLISHED {
         let trial = (trials.iter().filter(|trial| (trial.board, trial.left_out) == (BOARD, LeftOut::Family)))
             .find(|trial| (trial.scheme.name, trial.operation) == (published.scheme, published.operation))
             .with_context(|| format!("the profile has no measurement of {published}"))?;
-        let mut points = Vec::new();
+        let mut estimates = vec![Bar::new("measured", published.board_ms, None)];
         for (rank, &(donor, time)) in trial.by_donor.iter().enumerate() {
             let error = factor_between(millis(time), published.board_ms);
             let role = if rank == 0 { " (the chosen donor)" } else { "" };
@@ -135,20 +135,22 @@ fn prediction(chapter: &mut Chapter) -> Result<()> {
                 )
                 .citing(STUDY),
             );
-            let place = donors.iter().position(|&known| known == donor).unwrap_or(donors.len());
-            donors.extend((place == donors.len()).then_some(donor));
-            points.push(Point::new(place as f64, millis(time) / published.board_ms));
+            estimates.push(Bar::new(donor, millis(time), None));
         }
-        series.push(Series { name: published.to_string(), points });
+        plots.push(bars(
+            format!("{published} on the P4, by donor"),
+            Axis::linear("time (ms)"),
+            &[],
+            &estimates,
+        ));
     }
-    let donors = Axis::categories("donor", donors.into_iter().map(str::to_owned).collect());
-    chapter.figure(
-        "p4-prediction",
-        Chart::new("The donor decides an estimate", donors, Axis::log("estimated ÷ measured"))
-            .level(1.0, "measured")
-            .scatter(&series),
-        "The first two donors share the P4's instruction set and, it is assumed, its library.",
-    );
+    for (name, plot) in ["p4-keygen", "p4-sign"].into_iter().zip(plots) {
+        chapter.figure(
+            name,
+            plot,
+            "The C3 and the C5 share its instruction set and, it is assumed, its library.",
+        );
+    }
     let worst = chosen_errors.into_iter().fold(1.0, f64::max);
     chapter.headline.push(format!("Each is predicted from the other within {} (not blind).", times(worst)));
     Ok(())

@@ -8,7 +8,9 @@ use rand::RngExt;
 use crate::random::Stream;
 
 /// An instant, counted from the start of the run.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Time(pub Duration);
 
 impl Time {

@@ -39,7 +39,7 @@ pub fn examine(chapter: &mut Chapter, lab: &dyn Lab) -> Result<()> {
             chapter.add(
                 Check::new(name, percent(chance), observed)
                     .judged(is_inside, format!("{fewest} to {most}: {WHY}"))
-                    .citing("the formula of `pqsim frag --loss`"),
+                    .citing("the formula of pqsim frag --loss"),
             );
             inside.push(is_inside);
             simulated.push(Point::new(100.0 * loss, 100.0 * share(delivered)));
