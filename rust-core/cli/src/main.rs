@@ -13,6 +13,7 @@ mod run;
 mod scenario;
 mod simulate;
 mod table;
+mod task;
 mod validate;
 
 use std::process::ExitCode;
@@ -44,6 +45,9 @@ enum Command {
     /// Make one run in this process; `pqsim run` starts one of these for each
     #[command(hide = true)]
     Simulate(simulate::Args),
+    /// Make one run of a Slurm job array
+    #[command(hide = true)]
+    Task(task::Args),
 }
 
 fn main() -> ExitCode {
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
         Command::Frag(args) => args.execute(),
         Command::Doctor(args) => args.execute(),
         Command::Simulate(args) => args.execute(),
+        Command::Task(args) => args.execute(),
     };
     let (status, error) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

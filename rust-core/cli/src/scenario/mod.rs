@@ -1,5 +1,6 @@
 //! Scenario files: reading them, applying cases, sweeps and `--set`, and checking every run before any starts.
 
+pub mod budget;
 pub mod builtin;
 mod decode;
 mod inputs;
@@ -13,10 +14,10 @@ mod range;
 mod resolve;
 pub mod schema;
 mod traffic;
-mod tree;
+pub mod tree;
 pub mod v2x;
 pub mod wired;
-mod yaml;
+pub mod yaml;
 
 use std::path::{Path, PathBuf};
 

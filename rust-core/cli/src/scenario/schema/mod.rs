@@ -80,6 +80,10 @@ section!(Scenario {
     #[serde(skip_serializing)]
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     budget: Option<IgnoredAny> = None,
+    /// The case that the others are compared with. By default, the first.
+    #[serde(skip_serializing)]
+    #[schemars(with = "Option<String>")]
+    baseline: Option<IgnoredAny> = None,
 });
 
 choice!(Simulator {
