@@ -51,7 +51,7 @@ fn private(arcs: &[u8]) -> ObjectIdentifier {
 }
 
 impl Identifier {
-    pub(super) fn of(signer: &Signer) -> Self {
+    pub(crate) fn of(signer: &Signer) -> Self {
         match signer.parts() {
             [scheme] => scheme.identifier.expect("every signature scheme has an identifier"),
             _ => {
@@ -97,7 +97,7 @@ impl Identifier {
         }
     }
 
-    pub(super) fn encode_signature(self, signature: Vec<u8>) -> der::Result<Vec<u8>> {
+    pub(crate) fn encode_signature(self, signature: Vec<u8>) -> der::Result<Vec<u8>> {
         match self {
             Self::Ecdsa { .. } => {
                 let (r, s) = signature.split_at(signature.len() / 2);
@@ -107,7 +107,7 @@ impl Identifier {
         }
     }
 
-    pub(super) fn decode_signature(self, encoded: &[u8], signature_bytes: usize) -> Option<Vec<u8>> {
+    pub(crate) fn decode_signature(self, encoded: &[u8], signature_bytes: usize) -> Option<Vec<u8>> {
         match self {
             Self::Ecdsa { .. } => {
                 let Integers { first: r, second: s } = Integers::from_der(encoded).ok()?;
