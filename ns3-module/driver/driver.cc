@@ -4,11 +4,11 @@
 // core's functions from the `pqsim` program itself, so the two are always of one version.
 
 #include "mesh-node.h"
+#include "run.h"
 
 #include "ns3/simulator.h"
 #include "ns3/trace-helper.h"
 
-#include <iostream>
 #include <list>
 
 namespace ns3
@@ -39,22 +39,13 @@ RunMesh(pqsim::MeshRun& run)
         }
     }
 
-    // Each stop is scheduled before the events of its instant, so nothing happens at the very end.
-    const int64_t steps = 100;
-    for (int64_t step = 1; step <= steps; step++)
-    {
-        Simulator::Stop(
-            NanoSeconds(step == steps ? settings.duration : settings.duration / steps * step));
-    }
-    for (int64_t step = 1; step <= steps; step++)
-    {
-        Simulator::Run();
+    RunInSteps(settings.duration, [&] {
         run.report_progress(Simulator::Now().GetNanoSeconds());
         for (const MeshNode& node : nodes)
         {
             node.CheckRadio();
         }
-    }
+    });
     for (MeshNode& node : nodes)
     {
         node.Finish();
@@ -72,14 +63,5 @@ RunMesh(pqsim::MeshRun& run)
 extern "C" bool
 pqsim_run_mesh(pqsim::MeshRun* run)
 {
-    try
-    {
-        ns3::RunMesh(*run);
-        return true;
-    }
-    catch (const std::exception& error)
-    {
-        std::cerr << "error: " << error.what() << std::endl;
-        return false;
-    }
+    return ns3::Succeeds([run] { ns3::RunMesh(*run); });
 }

@@ -2,13 +2,14 @@
 
 #include "mesh-network.h"
 
+#include "run.h"
+
 #include "mesh-channel.h"
 
 #include "ns3/boolean.h"
 #include "ns3/constant-position-mobility-model.h"
 #include "ns3/double.h"
 #include "ns3/error-model.h"
-#include "ns3/global-value.h"
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv6-address-helper.h"
 #include "ns3/lr-wpan-csmaca.h"
@@ -16,7 +17,6 @@
 #include "ns3/pointer.h"
 #include "ns3/pqc-lr-wpan-guard.h"
 #include "ns3/pqc-rpl-helper.h"
-#include "ns3/rng-seed-manager.h"
 #include "ns3/sixlowpan-helper.h"
 #include "ns3/string.h"
 #include "ns3/uinteger.h"
@@ -96,11 +96,7 @@ CreateRadio(const pqsim::MeshSettings& settings, Ptr<Node> node, Ptr<SpectrumCha
 
 MeshNetwork::MeshNetwork(const pqsim::MeshSettings& settings)
 {
-    RngSeedManager::SetSeed(1);
-    RngSeedManager::SetRun(settings.seed);
-    // Otherwise frames carry no real FCS, and a damaged payload would go unnoticed.
-    GlobalValue::Bind("ChecksumEnabled", BooleanValue(true));
-
+    PrepareRun(settings.seed);
     nodes.Create(settings.nodes.size());
     Ptr<SpectrumChannel> channel = CreateMeshChannel(settings);
     for (auto node = nodes.Begin(); node != nodes.End(); ++node)

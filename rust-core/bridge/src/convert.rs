@@ -4,10 +4,11 @@ use std::net::Ipv6Addr;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use pqsim_core::event::Loss;
+use pqsim_core::event::{Loss, NodeId};
 use pqsim_core::metrics::{DatagramId, RadioState};
 use pqsim_core::rpl::{Config, Objective};
 use pqsim_core::time::Time;
+use pqsim_core::wired::{self, Command, Signal};
 
 use crate::ffi;
 
@@ -18,6 +19,11 @@ pub fn time(nanoseconds: i64) -> Time {
 /// Far enough from overflow that a simulator can add to it.
 pub fn timeout(time: Option<Time>) -> i64 {
     time.map_or(-1, |time| time.0.as_nanos().min(i64::MAX as u128 / 2) as i64)
+}
+
+/// When a node first dies.
+pub fn kill(kills: &[(NodeId, Time)], node: NodeId) -> i64 {
+    timeout(kills.iter().filter(|(victim, _)| *victim == node).map(|(_, at)| *at).min())
 }
 
 pub fn datagram(id: i64) -> Option<DatagramId> {
@@ -76,5 +82,46 @@ pub fn loss(cause: ffi::LinkLoss) -> Result<Loss> {
         ffi::LinkLoss::NodeKilled => Loss::NodeKilled,
         ffi::LinkLoss::InFlight => Loss::InFlight,
         _ => bail!("{} is no cause of loss", cause.repr),
+    })
+}
+
+pub fn links(
+    settings: &wired::Settings,
+    (server, clients): (NodeId, Vec<NodeId>),
+    pcap_path: Option<&str>,
+) -> ffi::LinkSettings {
+    const HTTPS: u16 = 443;
+    const DISCARD: u16 = 9;
+    let link = settings.link;
+    ffi::LinkSettings {
+        server,
+        clients,
+        bits_per_second: link.bits_per_second,
+        delay: timeout(Some(Time(link.delay))),
+        loss: link.loss,
+        initial_window: link.initial_window_segments,
+        segment_bytes: link.segment_bytes,
+        port: if settings.tls.is_some() { HTTPS } else { DISCARD },
+        pcap_path: pcap_path.unwrap_or_default().to_owned(),
+    }
+}
+
+impl From<Command> for ffi::TcpCommand {
+    fn from(command: Command) -> Self {
+        let (action, connection, bytes) = match command {
+            Command::Connect(id) => (ffi::TcpAction::Connect, id.0, Vec::new()),
+            Command::Send(id, bytes) => (ffi::TcpAction::Send, id.0, bytes),
+            Command::Close(id) => (ffi::TcpAction::Close, id.0, Vec::new()),
+        };
+        Self { action, connection, bytes }
+    }
+}
+
+pub fn signal(signal: ffi::TcpSignal, bytes: &[u8]) -> Result<Signal<'_>> {
+    Ok(match signal {
+        ffi::TcpSignal::Opened => Signal::Opened,
+        ffi::TcpSignal::Data => Signal::Data(bytes),
+        ffi::TcpSignal::Closed => Signal::Closed,
+        _ => bail!("{} is no signal of TCP's", signal.repr),
     })
 }

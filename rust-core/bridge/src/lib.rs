@@ -11,10 +11,12 @@ mod guard;
 mod mesh;
 pub mod results;
 mod rpl;
+mod wired;
 
 use embedded::{Domain, check_algorithms, check_device, new_domain};
 pub use mesh::MeshRun;
 use rpl::{RplRouter, new_rpl_router};
+pub use wired::WiredRun;
 
 /// The C++ header of this bridge, and the path by which adapters include it.
 pub const HEADER: (&str, &str) = (
@@ -87,6 +89,67 @@ pub mod ffi {
         fn routes(self: &RplRouter) -> Result<Vec<RplRoute>>;
     }
 
+    /// A server, and clients that each have a link to it.
+    #[derive(Default)]
+    struct LinkSettings {
+        server: u32,
+        clients: Vec<u32>,
+        bits_per_second: u64,
+        delay: i64,
+        loss: f64,
+        initial_window: u32,
+        segment_bytes: u32,
+        port: u16,
+        /// Empty for no capture.
+        pcap_path: String,
+    }
+
+    enum TcpAction {
+        Connect,
+        Send,
+        Close,
+    }
+
+    struct TcpCommand {
+        action: TcpAction,
+        connection: usize,
+        bytes: Vec<u8>,
+    }
+
+    enum TcpSignal {
+        /// At the client only.
+        Opened,
+        Data,
+        /// By the peer, or because TCP gave up.
+        Closed,
+    }
+
+    struct WiredSettings {
+        seed: u64,
+        duration: i64,
+        links: LinkSettings,
+        /// When each node dies, or negative.
+        kills: Vec<i64>,
+    }
+
+    extern "Rust" {
+        type WiredRun;
+
+        fn settings(self: &WiredRun) -> Result<WiredSettings>;
+        fn handle_timeout(self: &mut WiredRun, now: i64, node: u32) -> Result<Step>;
+        fn handle_tcp(
+            self: &mut WiredRun,
+            now: i64,
+            node: u32,
+            connection: usize,
+            signal: TcpSignal,
+            bytes: &[u8],
+        ) -> Result<Step>;
+        fn kill(self: &mut WiredRun, now: i64, node: u32) -> Result<()>;
+        fn report_packet(self: &mut WiredRun, node: u32, bytes: usize) -> Result<()>;
+        fn report_progress(self: &WiredRun, now: i64) -> Result<()>;
+    }
+
     struct MeshNodeSettings {
         position: [f64; 3],
         /// When it dies, or negative.
@@ -126,6 +189,7 @@ pub mod ffi {
     /// What a node wants after each call.
     struct Step {
         datagrams: Vec<Datagram>,
+        tcp: Vec<TcpCommand>,
         timeout: i64,
     }
 

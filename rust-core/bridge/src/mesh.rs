@@ -35,14 +35,15 @@ impl MeshRun {
     pub(crate) fn settings(&self) -> Result<MeshSettings> {
         guard(|| {
             let Config { seed, duration, network, .. } = self.mesh.config();
-            let kill =
-                |node| network.kills.iter().filter(|(victim, _)| *victim == node).map(|(_, at)| *at).min();
             let nodes = (0..).zip(&network.positions);
             Ok(MeshSettings {
                 seed: *seed,
                 duration: timeout(Some(Time(*duration))),
                 nodes: nodes
-                    .map(|(node, &position)| MeshNodeSettings { position, kill: timeout(kill(node)) })
+                    .map(|(node, &position)| MeshNodeSettings {
+                        position,
+                        kill: convert::kill(&network.kills, node),
+                    })
                     .collect(),
                 port: coap::PORT,
                 use_context: network.link.addressing == Addressing::Context,
@@ -138,7 +139,7 @@ impl MeshRun {
             let outgoing = action(&mut self.mesh)?.into_iter();
             let datagrams =
                 outgoing.map(|Outgoing { id, to, bytes }| Datagram { id: id.0 as i64, to, bytes }).collect();
-            Ok(Step { datagrams, timeout: timeout(self.mesh.poll_timeout(node)) })
+            Ok(Step { datagrams, tcp: Vec::new(), timeout: timeout(self.mesh.poll_timeout(node)) })
         })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::device::Basis;
 use crate::time::Time;
 
@@ -11,11 +13,11 @@ pub type NodeId = u32;
 pub const BROADCAST: NodeId = NodeId::MAX;
 
 /// Names an application message for the accounts. It travels beside the packets, never in them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MessageId(pub usize);
 
 /// What a datagram or a computation is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {
     Handshake {
         initiator: NodeId,
@@ -86,7 +88,7 @@ pub struct Work {
 }
 
 /// Why a message was not delivered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "snake_case")]
 pub enum Loss {
     /// A cryptographic check failed.
@@ -132,13 +134,15 @@ pub enum Loss {
     TooOld,
     /// Its sender or its receiver left the road first.
     Departed,
+    /// Its TCP or TLS connection ended before the server had read it.
+    ConnectionLost,
 }
 
 /// Why an attempt at a handshake failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum HandshakeFailure {
-    /// CoAP gave up on a request.
+    /// CoAP gave up on a request, or TCP on the connection.
     NoResponse,
     Timeout,
     /// The responder answered with an error.
@@ -159,4 +163,11 @@ pub enum HandshakeFailure {
     ResponderBacklog,
     /// The same at the initiator.
     InitiatorBacklog,
+    /// The two ends support no algorithms in common.
+    NoCommonSuite,
+    ExpiredCertificate,
+    /// The certificate is for another host.
+    WrongName,
+    /// The chain leads to no trusted authority.
+    UnknownIssuer,
 }

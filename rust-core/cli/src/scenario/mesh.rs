@@ -15,7 +15,7 @@ use super::placement::Placement;
 use super::quantity::{Attenuation, Power};
 use super::range::{MAX_TIME, share, span, within};
 use super::resolve::Common;
-use super::schema::{self, Crypto, Device, Kill, Network, Scenario};
+use super::schema::{self, Crypto, Device, Faults, Kill, Network, Scenario};
 use super::traffic;
 
 pub const KEYS: Keys = Keys {
@@ -55,7 +55,7 @@ impl Model {
     pub fn new(scenario: &mut Scenario, common: &mut Common, inputs: &mut Inputs) -> Result<Self> {
         let placement = Placement::resolve(&mut scenario.network, inputs)?;
         let nodes = placement.nodes;
-        let network = network(scenario, nodes)?;
+        let network = network(scenario, nodes, &mut common.warnings)?;
         let traffic = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
         let Common { node_device, root_device, kem, signer, .. } = &*common;
         let protocol = match scenario.security.protocol {
@@ -119,16 +119,11 @@ impl Model {
                 queue_limit: within("network.limits.message_queue", limits.message_queue, 1, 100_000)?
                     as usize,
                 backlog_limit: within("network.limits.cpu_queue", limits.cpu_queue, 1, 100_000)? as usize,
-                tamper: Tamper {
-                    seed: 0,
-                    messages: share("faults.tamper", faults.tamper)?,
-                    handshakes: share("faults.tamper_handshakes", faults.tamper_handshakes)?,
-                },
+                tamper: tamper(faults)?,
             },
             block_size,
             traffic,
         };
-        common.warnings.extend(warnings(scenario, &config));
         Ok(Self { placement, config })
     }
 
@@ -140,7 +135,8 @@ impl Model {
     }
 }
 
-fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {
+fn network(scenario: &mut Scenario, nodes: u32, warnings: &mut Vec<String>) -> Result<mesh::Network> {
+    let kills = kills(scenario, nodes, warnings)?;
     let board = match &scenario.devices.node {
         Device::Named(name) => name,
         Device::Measured(file) => file.extends.as_deref().unwrap_or_default(),
@@ -156,12 +152,13 @@ fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {
     let most_doublings = rpl::Config::MAX_INTERVAL_EXPONENT.checked_sub(exponent);
     let most_doublings = most_doublings.context("network.rpl.dio_interval_min: it is out of range")?;
     let output_dbm = within("network.radio.power", radio.power, Power::new(-32.0), Power::new(31.0))?.0;
-    let kill = |kill: &Kill| {
-        Ok((
-            within("faults.kill.node", kill.node, 0, nodes - 1)?,
-            Time(span("faults.kill.time", kill.time, 0.0)?),
-        ))
-    };
+    let radio_power = radio.chip.get_or_insert(Chip::usual_for(board)).power(output_dbm);
+    if radio_power.is_none() {
+        warnings.push(format!(
+            "the radio's datasheet has no current for {}, so its energy stays empty",
+            radio.power
+        ));
+    }
     let (no_loss, most_loss) = (Attenuation::new(0.0), Attenuation::new(200.0));
     Ok(mesh::Network {
         positions: Vec::new(),
@@ -183,7 +180,7 @@ fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {
         path_loss_exponent: within("network.radio.path_loss_exponent", radio.path_loss_exponent, 1.0, 10.0)?,
         reference_loss_db: within("network.radio.reference_loss", radio.reference_loss, no_loss, most_loss)?
             .0,
-        radio_power: radio.chip.get_or_insert(Chip::usual_for(board)).power(output_dbm),
+        radio_power,
         mac_queue_frames: within("network.limits.mac_queue", limits.mac_queue, 1, 100_000)?,
         reassembly_buffers: within(
             "network.limits.reassembly_buffers",
@@ -201,25 +198,24 @@ fn network(scenario: &mut Scenario, nodes: u32) -> Result<mesh::Network> {
         )?,
         frame_loss: share("faults.loss", scenario.faults.loss)?,
         fast_channel: scenario.engine.channel == schema::Channel::Fast,
-        kills: scenario.faults.kill.iter().map(kill).collect::<Result<_>>()?,
+        kills,
     })
 }
 
-/// What could make a result mislead.
-fn warnings(scenario: &Scenario, config: &mesh::Config) -> Vec<String> {
-    let Scenario { duration, faults, network, .. } = scenario;
-    let mut warnings = Vec::new();
-    for kill in faults.kill.iter().filter(|kill| kill.time >= *duration) {
-        warnings.push(format!(
-            "faults.kill: node {} would die at {}, when the run is over",
-            kill.node, kill.time
-        ));
-    }
-    if config.network.radio_power.is_none() {
-        warnings.push(format!(
-            "the radio's datasheet has no current for {}, so its energy stays empty",
-            network.radio.power
-        ));
-    }
-    warnings
+pub(super) fn tamper(faults: &Faults) -> Result<Tamper> {
+    Ok(Tamper {
+        seed: 0,
+        messages: share("faults.tamper", faults.tamper)?,
+        handshakes: share("faults.tamper_handshakes", faults.tamper_handshakes)?,
+    })
+}
+
+pub(super) fn kills(scenario: &Scenario, nodes: u32, warnings: &mut Vec<String>) -> Result<Vec<(u32, Time)>> {
+    let mut kill = |&Kill { node, time }: &Kill| {
+        if time >= scenario.duration {
+            warnings.push(format!("faults.kill: node {node} would die at {time}, when the run is over"));
+        }
+        Ok((within("faults.kill.node", node, 0, nodes - 1)?, Time(span("faults.kill.time", time, 0.0)?)))
+    };
+    scenario.faults.kill.iter().map(&mut kill).collect()
 }

@@ -9,6 +9,7 @@ use super::sessions::Sessions;
 use super::{Node, Peer, next_connection_id, parties};
 use crate::coap::{self, Client, ClientError, Response};
 use crate::event::{Event, HandshakeFailure, Purpose};
+use crate::random::Stream;
 use crate::security::edhoc;
 use crate::time::{Time, earliest, jitter};
 
@@ -167,15 +168,23 @@ impl Initiator {
 
     fn fail(&mut self, now: Time, node: &mut Node, peer: &Peer, cause: HandshakeFailure) -> State {
         node.events.push(Event::HandshakeFailed { peer: peer.id, cause });
-        let back_off =
-            FIRST_BACK_OFF.saturating_mul(2_u32.saturating_pow(self.failures)).min(LONGEST_BACK_OFF);
         self.failures += 1;
         if Some(self.failures) == node.settings.handshake_attempts {
             self.failures = 0;
             return State::Idle;
         }
-        State::Waiting(now + jitter(back_off, 0.5, 1.5, &mut node.timers))
+        State::Waiting(now + back_off(self.failures - 1, &mut node.timers))
     }
+}
+
+/// The wait before another attempt at a handshake, after one that failed and `earlier` more before it.
+pub(crate) fn back_off(earlier: u32, random: &mut Stream) -> Duration {
+    jitter(
+        FIRST_BACK_OFF.saturating_mul(2_u32.saturating_pow(earlier)).min(LONGEST_BACK_OFF),
+        0.5,
+        1.5,
+        random,
+    )
 }
 
 fn purpose(node: &Node, peer: &Peer) -> Purpose {

@@ -17,6 +17,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+pub(crate) use initiator::back_off;
 pub use pair::Pair;
 pub use settings::{Pacing, Path, Protocol, Rekey, Settings, default_handshake_timeout};
 pub use tamper::Tamper;

@@ -18,7 +18,7 @@ pub struct Tamper {
 
 impl Tamper {
     /// Draws by message, so that the same ones are hit in every case. Returns whether it flipped a bit.
-    pub(super) fn message(
+    pub(crate) fn message(
         &self,
         id: MessageId,
         bytes: &mut [u8],
@@ -31,7 +31,7 @@ impl Tamper {
         random.random_bool(self.messages) && flip(targets(bytes), bytes, &mut random)
     }
 
-    pub(super) fn handshake(&self, bytes: &mut [u8], random: &mut Stream) {
+    pub(crate) fn handshake(&self, bytes: &mut [u8], random: &mut Stream) {
         if random.random_bool(self.handshakes) {
             flip(everything(bytes), bytes, random);
         }

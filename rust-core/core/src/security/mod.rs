@@ -1,5 +1,6 @@
 //! The security protocols as bytes in and bytes out: EDHOC, OSCORE and signed messages.
 
+pub mod agility;
 mod cbor;
 pub mod credentials;
 pub mod edhoc;

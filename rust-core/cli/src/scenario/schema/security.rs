@@ -3,7 +3,7 @@
 use pqsim_core::coap::BlockSize;
 use pqsim_core::security::credentials::Credentials;
 
-use super::vehicles;
+use super::{city, vehicles};
 use crate::scenario::quantity::{Size, Span};
 
 section!(Security {
@@ -19,6 +19,8 @@ section!(Security {
     block_size: Size = Size::new(BlockSize::DEFAULT.bytes() as f64),
     /// How long one attempt may take. By default it follows from the devices' costs and the sizes.
     handshake_timeout: Option<Span> = None,
+    /// The certificates and options of `tls13`.
+    tls: city::Tls = Default::default(),
     /// A vehicle drops a signed message that is older than this when it arrives.
     max_age: Span = Span::seconds(2.0),
     /// Vehicles' certificates.

@@ -1,0 +1,167 @@
+use std::fs;
+
+use super::{assert_refused, column, dissect, run};
+use crate::support::{Run, Sandbox};
+
+const ROUND_TRIP_MS: f64 = 100.0;
+
+/// So fast that only round trips take time.
+const WIRED: &str = "
+duration: 30s
+network: {kind: wired, nodes: 3, link: {bandwidth: 10Gbps, delay: 50ms}}
+devices: {node: ideal, root: ideal}
+security: {kem: X25519+ML-KEM-768, signature: ML-DSA-65}
+traffic: {payload: 100B, interval: 2s, start_window: 1s}
+";
+
+fn round_trips(run: &Run) -> f64 {
+    let round_trips = run.row.number("handshake_p95_ms") / ROUND_TRIP_MS;
+    assert!((round_trips - (2.0 * round_trips).round() / 2.0).abs() < 0.01, "{round_trips}");
+    (2.0 * round_trips).round() / 2.0
+}
+
+#[test]
+fn a_flight_past_the_initial_window_costs_a_round_trip() {
+    let default = run(WIRED, &[]);
+    let segments = (default.row.number("tls_server_bytes") / 1448.0).ceil();
+    assert_eq!((segments, round_trips(&default)), (11.0, 3.0));
+    assert_eq!(round_trips(&run(WIRED, &["network.link.initial_window=11"])), 2.0);
+    assert_eq!(round_trips(&run(WIRED, &["security.tls.send_intermediates=false"])), 2.0);
+    // The client's own flight is as large, and the handshake ends when the server has read it.
+    assert_eq!(
+        round_trips(&run(
+            WIRED,
+            &["security.tls.client_certificates=true", "network.link.initial_window=12"]
+        )),
+        2.5
+    );
+}
+
+#[test]
+fn tshark_reads_the_handshake_and_counts_the_same_bytes() {
+    let run = run(WIRED, &[]);
+    let sizes = dissect(&run, "air.pcap", "tcp.checksum.status == 1 && !_ws.malformed", "frame.len");
+    assert_eq!(sizes.len() as f64, run.row.number("frames_on_air"));
+    assert_eq!(
+        sizes.iter().map(|size| size.parse::<f64>().unwrap()).sum::<f64>(),
+        run.row.number("bytes_on_air")
+    );
+    let shares = "tls.handshake.extensions_key_share_group == 0x11ec";
+    let mut lengths =
+        dissect(&run, "air.pcap", shares, "tls.handshake.extensions_key_share_key_exchange_length");
+    lengths.sort();
+    assert_eq!(lengths, ["1120", "1120", "1216", "1216"]);
+    assert_eq!(run.row.number("delivery_ratio"), 1.0);
+}
+
+#[test]
+fn the_devices_time_is_in_the_handshake() {
+    let run = run(WIRED, &["devices.node=esp32-c3", "network.link.initial_window=20"]);
+    for handshake in run.table("handshakes") {
+        assert!(handshake.number("crypto_ms") > 100.0);
+        assert!((handshake.number("network_ms") - 2.0 * ROUND_TRIP_MS).abs() < 1.0);
+    }
+}
+
+#[test]
+fn a_bad_certificate_fails_the_handshake_with_its_cause() {
+    for (settings, cause) in [
+        (&["security.tls.bad_certificate=expired"][..], "expired_certificate"),
+        (&["security.tls.bad_certificate=altered"], "bad_certificate"),
+        (
+            &["security.tls.client_certificates=true", "security.tls.bad_client_certificate=unknown-issuer"],
+            "unknown_issuer",
+        ),
+    ] {
+        let run = run(WIRED, settings);
+        assert_eq!(column(&run.table("handshakes"), "outcome"), [cause; 2]);
+        assert!(run.table("handshakes").iter().all(|handshake| handshake.number("attempts") > 1.0));
+        assert_eq!((run.row.number("messages_delivered"), run.row.text("handshake_p50_ms")), (0.0, ""));
+    }
+}
+
+#[test]
+fn later_connections_resume() {
+    let run = run(WIRED, &["security.tls.resumption=true", "security.tls.messages_per_connection=1"]);
+    let connections = run.table("connections");
+    assert_eq!(connections.len() as f64, run.row.number("messages_sent"));
+    assert_eq!(run.row.number("tls_resumed"), run.row.number("handshakes_completed") - 2.0);
+    for connection in connections.iter().filter(|connection| connection.text("resumed") == "true") {
+        assert!(
+            connection.number("server_bytes") < 1600.0 && connection.number("tls_ms") < 1.01 * ROUND_TRIP_MS
+        );
+    }
+}
+
+#[test]
+fn tcp_carries_everything_over_a_lossy_link_and_a_seed_repeats_it() {
+    for protocol in ["security.protocol=tls13", "security.protocol=none"] {
+        let settings = [
+            protocol,
+            "network.nodes=20",
+            "faults.loss=0.1",
+            "security.tls.messages_per_connection=2",
+            "engine.crypto=modelled",
+        ];
+        let [first, second] = [(); 2].map(|()| run(WIRED, &settings));
+        for file in ["air.pcap", "messages.csv"] {
+            assert!(
+                fs::read(first.folder.join(file)).unwrap() == fs::read(second.folder.join(file)).unwrap()
+            );
+        }
+        assert!(!dissect(&first, "air.pcap", "tcp.analysis.retransmission", "frame.number").is_empty());
+        let early = first.table("messages").into_iter().filter(|message| message.number("time_s") < 10.0);
+        assert!(early.map(|message| message.text("outcome") == "delivered").reduce(|a, b| a && b).unwrap());
+    }
+}
+
+#[test]
+fn a_tampered_record_is_rejected_and_the_client_connects_again() {
+    let run = run(WIRED, &["faults.tamper=0.3"]);
+    let messages = run.table("messages");
+    for message in &messages {
+        assert_eq!(
+            message.text("outcome"),
+            if message.text("tampered") == "true" { "rejected" } else { "delivered" }
+        );
+    }
+    assert!(run.row.number("messages_rejected") > 0.0);
+    assert_eq!(run.row.number("handshakes_completed"), 2.0 + run.row.number("messages_rejected"));
+}
+
+#[test]
+fn a_dead_server_delivers_nothing_more() {
+    let run = run(WIRED, &["faults.kill=[{node: 0, time: 9.5s}]"]);
+    for message in run.table("messages") {
+        assert_eq!(
+            message.text("outcome"),
+            if message.number("time_s") < 9.45 { "delivered" } else { "node_killed" }
+        );
+    }
+}
+
+#[test]
+fn what_cannot_work_is_refused_with_the_reason() {
+    for (settings, causes) in [
+        (&["security.kem=Classic-McEliece-348864"][..], &["security.kem", "261120 B", "65535 B"][..]),
+        (&["security.signature=SLH-DSA-SHA2-192f"], &["security.signature", "rustls", "65535 B"]),
+        (&["security.tls.authorities=[ML-DSA-78]"], &["security.tls.authorities", "the nearest is"]),
+        (
+            &["security.tls.authorities=Ed25519, Ed25519", "security.tls.intermediates=0"],
+            &["names 2 signatures"],
+        ),
+        (&["security.tls.bad_client_certificate=expired"], &["client_certificates"]),
+        (&["security.credentials=by-reference"], &["by value"]),
+        (&["security.protocol=edhoc"], &["`tls13` or `none`"]),
+        (&["network.link.initial_window=0"], &["network.link.initial_window", "out of range"]),
+    ] {
+        assert_refused(WIRED, settings, causes);
+    }
+}
+
+#[test]
+fn the_built_in_scenario_completes_every_handshake() {
+    let runs = Sandbox::new().run("out", "tls", &["repetitions=1", "network.nodes=4"]);
+    assert_eq!(runs.len(), 6);
+    assert!(runs.iter().all(|run| run.row.number("handshakes_completed") == 3.0));
+}

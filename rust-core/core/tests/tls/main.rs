@@ -1,0 +1,28 @@
+//! TLS 1.3 between two sessions in memory, and against OpenSSL.
+
+#[path = "../crypto_support/mod.rs"]
+mod crypto_support;
+mod in_memory;
+mod openssl;
+
+use std::rc::Rc;
+
+use pqsim_core::cpu::{Cpu, Job};
+use pqsim_core::crypto::{Kem, Signer};
+use pqsim_core::device::Profile;
+use pqsim_core::event::Purpose;
+use pqsim_core::security::agility::Algorithms;
+use pqsim_core::time::Time;
+
+fn suite(kem: &str, signature: &str) -> Algorithms {
+    Algorithms { kem: Kem::from_name(kem).unwrap(), signer: Signer::from_name(signature).unwrap() }
+}
+
+fn cpu(node: u32) -> Cpu {
+    thread_local!(static DESKTOP: Rc<Profile> = Rc::new(Profile::builtin("desktop").unwrap()));
+    Cpu::new(1, node, DESKTOP.with(Rc::clone))
+}
+
+fn job(cpu: &mut Cpu) -> Job<'_> {
+    cpu.job(Time::ZERO, Purpose::Own)
+}
