@@ -80,7 +80,9 @@ impl Context<'_> {
     }
 
     /// Call with the run's recorder, before the run starts.
-    pub fn prepare(&mut self, _recorder: &mut Recorder) -> Result<()> {
+    pub fn prepare(&mut self, recorder: &mut Recorder) -> Result<()> {
+        // Beside the results, since the system's temporary folder may be held in memory.
+        recorder.spool_to(tempfile::tempfile_in(".").context("cannot create a scratch file")?);
         Ok(())
     }
 
@@ -129,7 +131,7 @@ impl Args {
         if scenario.engine.crypto == Crypto::Real {
             cache::enable();
         }
-        let results = match model {
+        let mut results = match model {
             Model::Mesh(model) => mesh::run(model, &mut context),
             Model::V2x(model) => v2x::run(model, &mut context),
             Model::Wired(model) => wired::run(model, &mut context),
@@ -142,6 +144,10 @@ impl Args {
         let mut manifest = Manifest::new(simulator, labels, trace, started.elapsed().as_secs_f64());
         manifest.sources = context.sources;
         let devices: Vec<_> = uses.iter().map(|(device, _)| &**device).collect();
+        for trace in std::mem::take(&mut results.traces) {
+            let written = std::fs::File::create(trace.name).and_then(|file| trace.write_csv(file));
+            written.with_context(|| format!("cannot write {}", trace.name))?;
+        }
         write_run(Path::new(""), results, &devices, manifest)?;
         Ok(())
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Recorder;
-use super::results::timing_basis;
-use crate::event::{HandshakeFailure, NodeId, Purpose, Work};
+use super::work::Total;
+use crate::event::{HandshakeFailure, NodeId, Work};
 use crate::row;
 use crate::table::Table;
 use crate::time::{Time, milliseconds};
@@ -49,26 +49,59 @@ impl Handshake {
     }
 }
 
-/// How much of `window` the spans cover. Both ends may compute at once, and such time counts once.
-fn covered(spans: impl Iterator<Item = (Time, Time)>, (start, end): (Time, Time)) -> Duration {
-    let mut spans: Vec<_> = spans.collect();
-    spans.sort_unstable();
-    let (mut total, mut reached) = (Duration::ZERO, start);
-    for (from, to) in spans {
-        total += to.min(end) - from.max(reached);
-        reached = reached.max(to);
+/// Stretches of time. Both ends may compute at once, and such time counts once.
+#[derive(Default)]
+struct Spans(Vec<(Time, Time)>);
+
+impl Spans {
+    /// Leaves them in order and apart.
+    fn merge(&mut self) {
+        self.0.sort_unstable();
+        self.0.dedup_by(|later, earlier| {
+            let touches = later.0 <= earlier.1;
+            if touches {
+                earlier.1 = earlier.1.max(later.1);
+            }
+            touches
+        });
     }
-    total
+
+    fn within(&self, (start, end): (Time, Time)) -> Duration {
+        let first = self.0.partition_point(|(_, to)| *to <= start);
+        let overlapping = self.0[first..].iter().take_while(|(from, _)| *from < end);
+        overlapping.map(|&(from, to)| to.min(end) - from.max(start)).sum()
+    }
+}
+
+/// What two nodes computed for all the handshakes between them.
+#[derive(Default)]
+pub(super) struct HandshakeWork {
+    computing: Spans,
+    computing_or_waiting: Spans,
+    total: Total,
+}
+
+impl HandshakeWork {
+    pub fn add(&mut self, work: &Work) {
+        self.computing.0.push((work.start, work.start + work.cost));
+        self.computing_or_waiting.0.push((work.queued, work.start + work.cost));
+        self.total.add(work);
+    }
+
+    /// Call after the last [`Self::add`].
+    pub fn merge(&mut self) {
+        self.computing.merge();
+        self.computing_or_waiting.merge();
+    }
 }
 
 impl Recorder {
-    pub(super) fn handshake_table(&self, end: Time) -> Table {
-        let mut work_of: BTreeMap<_, Vec<&Work>> = BTreeMap::new();
-        for (_, work) in &self.work {
-            if let Purpose::Handshake { initiator, responder } = work.purpose {
-                work_of.entry((initiator, responder)).or_default().push(work);
-            }
-        }
+    pub(super) fn handshake_table(
+        &self,
+        end: Time,
+        work_of: &BTreeMap<(NodeId, NodeId), HandshakeWork>,
+    ) -> Table {
+        let no_work = HandshakeWork::default();
         let mut table = Table::new([
             "node",
             "peer",
@@ -83,11 +116,9 @@ impl Recorder {
             "timing_basis",
         ]);
         for handshake in &self.handshakes {
-            let work =
-                work_of.get(&(handshake.initiator, handshake.responder)).map_or(&[][..], Vec::as_slice);
+            let work = work_of.get(&(handshake.initiator, handshake.responder)).unwrap_or(&no_work);
             let split = handshake.span().map(|span| {
-                let crypto = covered(work.iter().map(|work| (work.start, work.start + work.cost)), span);
-                let on_cpu = covered(work.iter().map(|work| (work.queued, work.start + work.cost)), span);
+                let (crypto, on_cpu) = (work.computing.within(span), work.computing_or_waiting.within(span));
                 [span.1 - span.0, crypto, on_cpu - crypto, (span.1 - span.0) - on_cpu].map(milliseconds)
             });
             let [total, crypto, cpu_wait, network] = split.map_or([None; 4], |parts| parts.map(Some));
@@ -102,7 +133,7 @@ impl Recorder {
                 crypto,
                 cpu_wait,
                 network,
-                split.map(|_| timing_basis(work.iter().copied())),
+                split.map(|_| work.total.timing_basis()),
             ]);
         }
         table

@@ -1,31 +1,43 @@
 //! The accounts of a run. Every metric is defined and computed here, from what the adapters report.
 
-mod distances;
+mod deliveries;
 mod handshakes;
+mod ledger;
 mod nodes;
+mod percentiles;
 mod results;
 #[cfg(test)]
 mod tests;
 mod traces;
+mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use ledger::Storage;
 pub use nodes::{AirRecord, NodeRecord, RadioRecord, RadioState};
-pub use results::{Results, percentile_ms, result_columns};
+pub use percentiles::percentile_ms;
+pub use results::{Results, result_columns};
+pub use traces::Trace;
 
-use crate::event::{Event, Loss, MessageId, NodeId, Purpose, Work};
+use crate::event::{Event, Loss, MessageId, NodeId, Purpose};
 use crate::time::Time;
 use handshakes::Handshake;
+use ledger::{Ledger, Spool};
+use nodes::Nodes;
+use work::WorkLog;
+
+const ONLY_ADDED_NODES: &str = "adapters report only on nodes that they added";
 
 /// Names a datagram for the accounts. It travels beside the packet, never in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct DatagramId(pub usize);
 
 /// What became of a message or a datagram.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Fate {
     arrived: Option<Time>,
     cause: Option<Loss>,
@@ -50,7 +62,7 @@ impl Fate {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Message {
     from: NodeId,
     generated: Time,
@@ -60,7 +72,7 @@ struct Message {
     receipts: Vec<Receipt>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Receipt {
     to: NodeId,
     tampered: bool,
@@ -98,7 +110,7 @@ impl Scope {
         Self { computes: false, shakes_hands: false, modelled: false, unexplained: Loss::Network };
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Datagram {
     from: NodeId,
     to: NodeId,
@@ -113,13 +125,13 @@ struct Datagram {
 #[derive(Debug, Clone)]
 pub struct Recorder {
     pub scope: Scope,
-    nodes: BTreeMap<NodeId, NodeRecord>,
-    messages: Vec<Message>,
-    datagrams: Vec<Datagram>,
+    nodes: Nodes,
+    messages: Ledger<Message>,
+    datagrams: Ledger<Datagram>,
     handshakes: Vec<Handshake>,
     /// The handshake that each initiator has open with each responder.
     open: BTreeMap<(NodeId, NodeId), usize>,
-    work: Vec<(NodeId, Work)>,
+    work: WorkLog,
 }
 
 fn digest(payload: &[u8]) -> [u8; 8] {
@@ -130,13 +142,23 @@ impl Recorder {
     pub fn new(scope: Scope) -> Self {
         Self {
             scope,
-            nodes: BTreeMap::new(),
-            messages: Vec::new(),
-            datagrams: Vec::new(),
+            nodes: Nodes::default(),
+            messages: Ledger::new(None),
+            datagrams: Ledger::new(None),
             handshakes: Vec::new(),
             open: BTreeMap::new(),
-            work: Vec::new(),
+            work: WorkLog::new(),
         }
+    }
+
+    /// Keeps old messages, datagrams and operations in `storage`, so that memory does not grow with them. A trace then
+    /// comes as [`Results::traces`]. Call it once, at the start.
+    pub fn spool_to(&mut self, storage: impl Storage) {
+        assert!(self.messages.spool.is_none(), "the accounts have a spool already");
+        let spool = Some(Spool::new(storage));
+        self.messages.spool = spool.clone();
+        self.datagrams.spool = spool.clone();
+        self.work.entries.spool = spool;
     }
 
     pub fn add_node(&mut self, id: NodeId, node: NodeRecord) {
@@ -144,24 +166,16 @@ impl Recorder {
     }
 
     pub fn node(&self, id: NodeId) -> &NodeRecord {
-        &self.nodes[&id]
+        self.nodes.get(id).expect(ONLY_ADDED_NODES)
     }
 
     pub fn node_mut(&mut self, id: NodeId) -> &mut NodeRecord {
-        self.nodes.get_mut(&id).expect("adapters report only on nodes that they added")
-    }
-
-    /// Each message with each of its receivers.
-    fn receipts(&self) -> impl Iterator<Item = (usize, &Message, &Receipt)> {
-        let numbered = self.messages.iter().enumerate();
-        numbered.flat_map(|(id, message)| message.receipts.iter().map(move |receipt| (id, message, receipt)))
+        self.nodes.get_mut(id).expect(ONLY_ADDED_NODES)
     }
 
     /// The length of the chain of live parents from a node to the root, if there is one.
     pub fn hops(&self, id: NodeId) -> Option<u32> {
-        let chain = std::iter::successors(Some(self.node(id)), |node| self.nodes.get(&node.parent?));
-        let mut alive = chain.take(self.nodes.len()).take_while(|node| node.killed.is_none());
-        alive.position(|node| node.is_root).map(|hops| hops as u32)
+        self.nodes.hops(id)
     }
 
     /// Opens the account of a handshake that is due at `start`, unless one is open.
@@ -175,8 +189,7 @@ impl Recorder {
     pub fn message_generated(&mut self, now: Time, from: NodeId, to: &[NodeId], payload: &[u8]) -> MessageId {
         let (bytes, digest) = (payload.len(), digest(payload));
         let receipts = to.iter().copied().map(Receipt::new).collect();
-        self.messages.push(Message { from, generated: now, bytes, digest, receipts });
-        MessageId(self.messages.len() - 1)
+        MessageId(self.messages.push(Message { from, generated: now, bytes, digest, receipts }))
     }
 
     /// A broadcast to moving receivers, each with its distance in metres. Such a run has a `distances.csv`.
@@ -190,20 +203,20 @@ impl Recorder {
         let id = self.message_generated(now, from, &[], payload);
         let receipt =
             |&(to, metres): &(NodeId, f64)| Receipt { distance_m: Some(metres as f32), ..Receipt::new(to) };
-        self.messages[id.0].receipts = to.iter().map(receipt).collect();
+        self.messages.get_mut(id.0).receipts = to.iter().map(receipt).collect();
         id
     }
 
     /// For a multicast, whose receivers are not known when it is sent.
     pub fn add_receiver(&mut self, message: MessageId, node: NodeId) {
-        let message = &mut self.messages[message.0];
+        let message = self.messages.get_mut(message.0);
         if message.receipts_at(node).next().is_none() {
             message.receipts.push(Receipt::new(node));
         }
     }
 
     pub fn message_lost(&mut self, message: MessageId, at: NodeId, cause: Loss) {
-        self.messages[message.0].receipts_at(at).for_each(|receipt| receipt.fate.blame(cause));
+        self.messages.get_mut(message.0).receipts_at(at).for_each(|receipt| receipt.fate.blame(cause));
     }
 
     pub fn datagram_sent(
@@ -215,7 +228,7 @@ impl Recorder {
         purpose: Purpose,
     ) -> DatagramId {
         let fate = Fate::default();
-        self.datagrams.push(Datagram {
+        DatagramId(self.datagrams.push(Datagram {
             from,
             to,
             sent: now,
@@ -224,22 +237,22 @@ impl Recorder {
             frames: 0,
             bytes_on_air: 0,
             fate,
-        });
-        DatagramId(self.datagrams.len() - 1)
+        }))
     }
 
     pub fn sender_and_purpose(&self, id: DatagramId) -> (NodeId, Purpose) {
-        (self.datagrams[id.0].from, self.datagrams[id.0].purpose)
+        let datagram = self.datagrams.get(id.0);
+        (datagram.from, datagram.purpose)
     }
 
     /// Returns its sender and purpose.
     pub fn datagram_arrived(&mut self, now: Time, id: DatagramId) -> (NodeId, Purpose) {
-        self.datagrams[id.0].fate.arrived.get_or_insert(now);
+        self.datagrams.get_mut(id.0).fate.arrived.get_or_insert(now);
         self.sender_and_purpose(id)
     }
 
     pub fn datagram_lost(&mut self, id: DatagramId, cause: Loss) {
-        self.datagrams[id.0].fate.blame(cause);
+        self.datagrams.get_mut(id.0).fate.blame(cause);
     }
 
     /// One transmission. An acknowledgement belongs to the datagram that it acknowledges, and routing to none.
@@ -251,7 +264,7 @@ impl Recorder {
         datagram: Option<DatagramId>,
     ) {
         let mut for_handshake = false;
-        if let Some(datagram) = datagram.map(|id| &mut self.datagrams[id.0]) {
+        if let Some(datagram) = datagram.map(|id| self.datagrams.get_mut(id.0)) {
             datagram.frames += 1;
             datagram.bytes_on_air += bytes_on_air;
             for_handshake = matches!(datagram.purpose, Purpose::Handshake { .. });
@@ -274,7 +287,7 @@ impl Recorder {
             }
             Event::Sent { .. } | Event::Checking { .. } => {}
             Event::Deliver { message, ref payload, .. } => {
-                let message = &mut self.messages[message.0];
+                let message = self.messages.get_mut(message.0);
                 let intact = digest(payload) == message.digest;
                 for Receipt { fate, .. } in message.receipts_at(node) {
                     if intact {
@@ -286,7 +299,10 @@ impl Recorder {
             }
             Event::Drop { message, cause } => self.message_lost(message, node, cause),
             Event::Tampered { message } => {
-                self.messages[message.0].receipts_at(node).for_each(|receipt| receipt.tampered = true);
+                self.messages
+                    .get_mut(message.0)
+                    .receipts_at(node)
+                    .for_each(|receipt| receipt.tampered = true);
             }
             Event::HandshakeAttempt { peer } => {
                 let index = self.want_handshake(now, node, peer);
@@ -301,7 +317,7 @@ impl Recorder {
                     self.handshakes[index].completed = Some((now, self.hops(node)));
                 }
             }
-            Event::Work(ref work) => self.work.push((node, work.clone())),
+            Event::Work(ref work) => self.work.push(node, work),
         }
         None
     }

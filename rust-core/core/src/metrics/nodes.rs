@@ -24,6 +24,64 @@ pub struct NodeRecord {
     pub unprotected: Option<u64>,
 }
 
+/// In the order of their numbers.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Nodes(Vec<(NodeId, NodeRecord)>);
+
+impl Nodes {
+    /// Every change of a radio's state comes here, and nodes are usually numbered from 0 without a gap.
+    fn find(&self, id: NodeId) -> Result<usize, usize> {
+        match self.0.get(id as usize) {
+            Some((found, _)) if *found == id => Ok(id as usize),
+            _ => self.0.binary_search_by_key(&id, |(id, _)| *id),
+        }
+    }
+
+    pub fn insert(&mut self, id: NodeId, node: NodeRecord) {
+        match self.find(id) {
+            Ok(index) => self.0[index].1 = node,
+            Err(index) => self.0.insert(index, (id, node)),
+        }
+    }
+
+    pub fn get(&self, id: NodeId) -> Option<&NodeRecord> {
+        self.find(id).ok().map(|index| &self.0[index].1)
+    }
+
+    pub fn get_mut(&mut self, id: NodeId) -> Option<&mut NodeRecord> {
+        self.find(id).ok().map(|index| &mut self.0[index].1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (NodeId, &NodeRecord)> {
+        self.0.iter().map(|(id, node)| (*id, node))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &NodeRecord> {
+        self.0.iter().map(|(_, node)| node)
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut NodeRecord> {
+        self.0.iter_mut().map(|(_, node)| node)
+    }
+
+    /// The length of the chain of live parents from a node to the root, if there is one.
+    pub fn hops(&self, mut id: NodeId) -> Option<u32> {
+        // Parents can form a loop. Brent's method notices one within a few rounds of it.
+        let (mut hops, mut marked) = (0_u32, id);
+        loop {
+            let node = self.get(id).filter(|node| node.killed.is_none())?;
+            if node.is_root {
+                return Some(hops);
+            }
+            id = node.parent.filter(|parent| *parent != marked)?;
+            hops += 1;
+            if hops.is_power_of_two() {
+                marked = id;
+            }
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct AirRecord {
     pub(super) frames: u64,

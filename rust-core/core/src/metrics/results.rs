@@ -1,13 +1,13 @@
 //! Closing the accounts: the run's row, and the table of nodes.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use strum::IntoEnumIterator;
 
-use super::{NodeRecord, RadioRecord, RadioState, Recorder, Scope};
-use crate::device::Basis;
-use crate::event::{Loss, NodeId, Purpose, Work};
+use super::deliveries::{Count, Deliveries};
+use super::work::{Total, WorkTotals};
+use super::{NodeRecord, RadioRecord, RadioState, Recorder, Scope, Trace, percentile_ms};
+use crate::event::{Loss, Purpose};
 use crate::row;
 use crate::table::{Cell, Table};
 use crate::time::{Time, milliseconds};
@@ -18,6 +18,8 @@ pub struct Results {
     pub row: Vec<(String, Cell)>,
     /// Each table with its file name. Those of a trace come last.
     pub tables: Vec<(&'static str, Table)>,
+    /// After [`Recorder::spool_to`], a trace's tables are here instead, since they may not fit in memory.
+    pub traces: Vec<Trace>,
     /// The device, algorithm and operation of each cost that was charged.
     pub charged: BTreeSet<(String, &'static str, &'static str)>,
 }
@@ -26,24 +28,12 @@ pub struct Results {
 pub fn result_columns() -> Vec<String> {
     let nothing = Recorder::new(Scope::NOTHING);
     let own = crate::v2x::COLUMNS.iter().chain(crate::wired::COLUMNS).map(|column| (*column).to_owned());
-    nothing.row().into_iter().map(|(column, _)| column).chain(own).collect()
-}
-
-pub(super) fn timing_basis<'a>(mut work: impl Iterator<Item = &'a Work>) -> &'static str {
-    if work.any(|work| work.basis == Basis::Estimated) { "estimated" } else { "measured" }
-}
-
-/// The nearest-rank percentile. `None` stands for an infinite value, and for a percentile that falls on one.
-pub fn percentile_ms(values: impl Iterator<Item = Option<Duration>>, percent: usize) -> Option<f64> {
-    let mut values: Vec<_> = values.collect();
-    values.sort_unstable_by_key(|value| (value.is_none(), *value));
-    let rank = (values.len() * percent).div_ceil(100);
-    values.get(rank.checked_sub(1)?)?.map(milliseconds)
-}
-
-/// Unknown if any operation's power is.
-fn energy_j<'a>(work: impl Iterator<Item = &'a Work>) -> Option<f64> {
-    work.map(|work| Some(work.power_w? * work.cost.as_secs_f64())).sum()
+    nothing
+        .row(&Deliveries::default(), &WorkTotals::default())
+        .into_iter()
+        .map(|(column, _)| column)
+        .chain(own)
+        .collect()
 }
 
 fn ratio(amount: Option<f64>, count: usize) -> Option<f64> {
@@ -56,47 +46,40 @@ impl Recorder {
         for radio in self.nodes.values_mut().filter_map(|node| node.radio.as_mut()) {
             radio.enter(end, RadioState::Off);
         }
-        self.work.retain_mut(|(node, work)| {
-            let stop = self.nodes[node].killed.unwrap_or(end);
-            work.cost = work.cost.min(stop - work.start);
-            work.start < stop
-        });
-        for datagram in &self.datagrams {
+        for datagram in self.datagrams.iter() {
             if let (Purpose::Message(message), Some(cause)) =
                 (datagram.purpose, datagram.fate.loss(self.scope.unexplained))
             {
                 // The first segment to go missing is the one that lost the message.
-                for receipt in &mut self.messages[message.0].receipts {
+                for receipt in &mut self.messages.get_mut(message.0).receipts {
                     let known = &mut receipt.fate.cause;
                     *known = known.filter(|known| *known != Loss::InFlight).or(Some(cause));
                 }
             }
         }
-        let mut tables =
-            vec![("nodes.csv", self.node_table()), ("handshakes.csv", self.handshake_table(end))];
-        tables.extend(self.distance_table().map(|table| ("distances.csv", table)));
-        if trace {
-            tables.push(("operations.csv", self.operation_table()));
-            tables.push(("messages.csv", self.message_table()));
-            tables.push(("datagrams.csv", self.datagram_table()));
+        let (deliveries, work) = (self.deliveries(), self.work_totals(end));
+        let row = self.row(&deliveries, &work);
+        let mut tables = vec![
+            ("nodes.csv", self.node_table(&deliveries, &work)),
+            ("handshakes.csv", self.handshake_table(end, &work.by_pair)),
+            ("latencies.csv", deliveries.latency_table()),
+        ];
+        tables.extend(deliveries.distance_table().map(|table| ("distances.csv", table)));
+        let spooled = self.messages.spool.is_some();
+        let mut traces = if trace { Trace::all(self, end) } else { Vec::new() };
+        if !spooled {
+            tables.extend(traces.drain(..).map(|trace| (trace.name, trace.table())));
         }
-        let charged = self
-            .work
-            .iter()
-            .map(|(node, work)| (self.node(*node).device.clone(), work.algorithm, work.operation));
-        Results { row: self.row(), tables, charged: charged.collect() }
+        Results { row, tables, traces, charged: work.charged }
     }
 
-    fn row(&self) -> Vec<(String, Cell)> {
-        let Scope { computes, shakes_hands, modelled, unexplained } = self.scope;
+    fn row(&self, deliveries: &Deliveries, work: &WorkTotals) -> Vec<(String, Cell)> {
+        let Scope { computes, shakes_hands, modelled, .. } = self.scope;
         let is_mesh = self.nodes.values().any(|node| node.is_root);
-        let joined = self.nodes.keys().filter(|&&id| self.hops(id).is_some_and(|hops| hops > 0)).count();
+        let joined = self.nodes.iter().filter(|&(id, _)| self.hops(id).is_some_and(|hops| hops > 0)).count();
         let handshake_times = || self.handshakes.iter().map(|handshake| handshake.total());
         let completed = handshake_times().flatten().count();
-        let latencies =
-            || self.receipts().filter_map(|(_, m, r)| r.fate.arrived.map(|at| Some(at - m.generated)));
-        let (sent, delivered) = (self.receipts().count(), latencies().count());
-        let lost = |cause| self.receipts().filter(|(.., r)| r.fate.loss(unexplained) == Some(cause)).count();
+        let Count { sent, delivered } = deliveries.all;
 
         let total =
             |count: fn(&NodeRecord) -> Option<u64>| self.nodes.values().map(count).sum::<Option<u64>>();
@@ -105,20 +88,17 @@ impl Recorder {
 
         let sensor_radios =
             || self.nodes.values().filter(|node| !node.is_root).map(|node| node.radio.as_ref());
-        let sensor_work =
-            || self.work.iter().filter(|(node, _)| !self.node(*node).is_root).map(|(_, work)| work);
         let above_idle = |handshakes_only: bool| {
-            let work = sensor_work()
-                .filter(|work| !handshakes_only || matches!(work.purpose, Purpose::Handshake { .. }));
+            let work = if handshakes_only { work.sensors_in_handshakes } else { work.sensors };
             let radio: Option<f64> = sensor_radios().map(|radio| radio?.above_idle_j(handshakes_only)).sum();
-            Some(energy_j(work)? + radio?)
+            Some(work.energy_j? + radio?)
         };
         let radio_energy: Option<f64> =
             sensor_radios().map(|radio| Some(radio?.energy_j()?.iter().sum::<f64>())).sum();
 
         let cells: [(&str, Cell); _] = [
             ("crypto", if modelled { "modelled" } else { "real" }.into()),
-            ("timing_basis", timing_basis(self.work.iter().map(|(_, work)| work)).into()),
+            ("timing_basis", work.all.timing_basis().into()),
             ("nodes_joined", is_mesh.then_some(joined).into()),
             ("handshakes_wanted", shakes_hands.then_some(self.handshakes.len()).into()),
             ("handshakes_completed", shakes_hands.then_some(completed).into()),
@@ -126,14 +106,14 @@ impl Recorder {
             ("handshake_p95_ms", percentile_ms(handshake_times(), 95).into()),
             ("messages_sent", sent.into()),
             ("messages_delivered", delivered.into()),
-            ("messages_rejected", computes.then(|| lost(Loss::Rejected)).into()),
+            ("messages_rejected", computes.then(|| deliveries.lost(Loss::Rejected)).into()),
             ("delivery_ratio", ratio(Some(delivered as f64), sent).into()),
-            ("latency_p50_ms", percentile_ms(latencies(), 50).into()),
-            ("latency_p95_ms", percentile_ms(latencies(), 95).into()),
+            ("latency_p50_ms", deliveries.latency_ms(50).into()),
+            ("latency_p95_ms", deliveries.latency_ms(95).into()),
             ("frames_on_air", total(|node| Some(node.air?.frames)).into()),
             ("bytes_on_air", total(|node| Some(node.air?.bytes)).into()),
             ("channel_busy_ratio", ratio(Some(busy.iter().sum()), busy.len()).into()),
-            ("crypto_energy_j", energy_j(sensor_work()).filter(|_| computes).into()),
+            ("crypto_energy_j", work.sensors.energy_j.filter(|_| computes).into()),
             ("radio_energy_j", radio_energy.into()),
             ("energy_per_handshake_j", ratio(above_idle(true), completed).into()),
             ("energy_per_delivery_j", ratio(above_idle(false), delivered).into()),
@@ -142,21 +122,11 @@ impl Recorder {
             ("packets_unprotected", total(|node| node.unprotected).into()),
         ];
         let losses = Loss::iter().filter(|cause| *cause != Loss::Rejected);
-        let losses = losses.map(|cause| (format!("lost_{cause}"), lost(cause).into()));
+        let losses = losses.map(|cause| (format!("lost_{cause}"), deliveries.lost(cause).into()));
         cells.into_iter().map(|(column, cell)| (column.to_owned(), cell)).chain(losses).collect()
     }
 
-    fn node_table(&self) -> Table {
-        let mut work_of: BTreeMap<NodeId, Vec<&Work>> = BTreeMap::new();
-        for (node, work) in &self.work {
-            work_of.entry(*node).or_default().push(work);
-        }
-        let mut messages_of: BTreeMap<NodeId, (u64, u64)> = BTreeMap::new();
-        for (_, message, receipt) in self.receipts() {
-            let (sent, delivered) = messages_of.entry(message.from).or_default();
-            *sent += 1;
-            *delivered += u64::from(receipt.fate.arrived.is_some());
-        }
+    fn node_table(&self, deliveries: &Deliveries, work: &WorkTotals) -> Table {
         let mut table = Table::new([
             "node",
             "device",
@@ -181,34 +151,33 @@ impl Recorder {
             "radio_receiving_j",
             "radio_listening_j",
         ]);
-        for (id, node) in &self.nodes {
+        for (id, node) in self.nodes.iter() {
             let NodeRecord { is_root, position, joined, .. } = *node;
-            let work = self.scope.computes.then(|| work_of.remove(id).unwrap_or_default());
-            let work = || work.as_ref().map(|work| work.iter().copied());
-            let messages = messages_of.remove(id).or((!is_root).then_some((0, 0)));
+            let work = self.scope.computes.then(|| work.by_node.get(&id).copied().unwrap_or_default());
+            let messages = deliveries.by_sender.get(&id).copied().or((!is_root).then(Count::default));
             let radio = node.radio.as_ref();
             let [sending, receiving, listening] =
                 radio.and_then(RadioRecord::energy_j).map_or([None; 3], |j| j.map(Some));
             table.push(row![
-                *id,
+                id,
                 &node.device,
                 position.map(|[x, ..]| x),
                 position.map(|[_, y, _]| y),
                 node.parent,
-                self.hops(*id),
+                self.hops(id),
                 joined.map(Time::seconds),
                 joined.map(|_| node.parent_changes),
                 node.killed.map(Time::seconds),
-                messages.map(|(sent, _)| sent),
-                messages.map(|(_, delivered)| delivered),
+                messages.map(|count| count.sent),
+                messages.map(|count| count.delivered),
                 node.air.map(|air| air.frames),
                 node.air.map(|air| air.bytes),
                 radio.and_then(RadioRecord::busy_ratio),
                 radio.map(|radio| radio.mac_queue_drops),
                 radio.map(|radio| radio.reassembly_drops),
-                work().map(|work| milliseconds(work.map(|work| work.cost).sum())),
-                work().map(timing_basis),
-                work().and_then(energy_j),
+                work.map(|work| milliseconds(work.time)),
+                work.map(Total::timing_basis),
+                work.and_then(|work| work.energy_j),
                 sending,
                 receiving,
                 listening,

@@ -1,6 +1,6 @@
-use super::results::percentile_ms;
 use super::*;
 use crate::device::Basis;
+use crate::event::Work;
 use crate::radio::RadioPower;
 use crate::table::{Cell, Table};
 
@@ -108,4 +108,69 @@ fn a_message_is_blamed_on_the_segment_that_did_not_arrive() {
 
     assert_eq!(column(&results, "messages.csv", "outcome"), ["mac_queue_full".into(), "corrupted".into()]);
     assert_eq!(cell(&results, "lost_mac_queue_full"), Some(1.0));
+}
+
+#[test]
+fn a_loop_of_parents_is_no_route() {
+    let mut recorder = recorder();
+    for (id, parent) in [(9, 7), (7, 5), (5, 4), (4, 3), (3, 5), (20, 1), (21, 20), (22, 22)] {
+        recorder.add_node(id, NodeRecord { parent: Some(parent), ..NodeRecord::default() });
+    }
+    assert_eq!([0, 21, 9, 4, 22].map(|id| recorder.hops(id)), [Some(0), Some(3), None, None, None]);
+}
+
+#[test]
+fn handshakes_in_a_row_each_get_their_own_work() {
+    let mut recorder = recorder();
+    for (start, cost) in [(0, 10), (100, 30), (200, 50)] {
+        recorder.record(at(start), 1, &Event::HandshakeAttempt { peer: 0 });
+        recorder.record(at(start), 1, &work(start, start + 5, cost));
+        recorder.record(at(start), 0, &work(start, start + 10, cost));
+        recorder.record(at(start + 100), 1, &Event::HandshakeCompleted { peer: 0 });
+    }
+    let results = recorder.finish(at(300), false);
+    assert_eq!(column(&results, "handshakes.csv", "crypto_ms"), [15.0, 35.0, 55.0].map(Cell::from));
+    assert_eq!(column(&results, "handshakes.csv", "cpu_wait_ms"), [5.0; 3].map(Cell::from));
+}
+
+/// Far more than stays in memory, with reports on packets of any age and operations that start out of order.
+fn long_run(mut recorder: Recorder) -> Results {
+    use rand::RngExt;
+    let mut rng = crate::random::stream(1, 0, "test");
+    for ms in 0..12_000 {
+        let message = recorder.message_generated(at(ms), 1, &[0], b"reading");
+        recorder.datagram_sent(at(ms), 1, 0, 9, Purpose::Message(message));
+        let [arrived, lost] = [(); 2].map(|()| rng.random_range(0..=message.0));
+        recorder.datagram_arrived(at(ms), DatagramId(arrived));
+        let delivery = Event::Deliver { peer: 1, message: MessageId(arrived), payload: b"reading".to_vec() };
+        recorder.record(at(ms), 0, &delivery);
+        recorder.datagram_lost(DatagramId(lost), Loss::NoAck);
+        recorder.record(at(ms), 1, &work(ms, ms + rng.random_range(0..3_000), 1));
+    }
+    recorder.finish(at(20_000), true)
+}
+
+#[test]
+fn spooling_changes_no_result() {
+    let kept = long_run(recorder());
+    let mut spooling = recorder();
+    spooling.spool_to(std::io::Cursor::new(Vec::new()));
+    let spooled = long_run(spooling);
+
+    assert_eq!(spooled.row, kept.row);
+    let (tables, traces) = kept.tables.split_at(spooled.tables.len());
+    assert_eq!(spooled.tables, tables);
+    assert_eq!(spooled.traces.len(), 3);
+    for (trace, (name, table)) in spooled.traces.iter().zip(traces) {
+        let mut text = Vec::new();
+        trace.write_csv(&mut text).unwrap();
+        assert!(trace.name == *name && text == table.to_csv().as_bytes(), "{name}");
+    }
+    let starts = column(&kept, "operations.csv", "time_s");
+    assert!(starts.len() == 12_000 && starts.iter().map(Cell::number).is_sorted());
+    let latencies = column(&kept, "messages.csv", "latency_ms");
+    let mut latencies: Vec<f64> = latencies.iter().filter_map(Cell::number).collect();
+    latencies.sort_by(f64::total_cmp);
+    assert_eq!(cell(&kept, "latency_p50_ms"), Some(latencies[latencies.len().div_ceil(2) - 1]));
+    assert_eq!(column(&kept, "latencies.csv", "latency_ms")[99].number(), latencies.last().copied());
 }

@@ -1,10 +1,60 @@
 //! The tables that `--trace` adds: a row per operation, message and datagram.
 
-use super::Recorder;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use super::{Receipt, Recorder};
 use crate::event::{NodeId, Purpose};
 use crate::row;
-use crate::table::Table;
-use crate::time::milliseconds;
+use crate::table::{Cell, Table};
+use crate::time::{Time, milliseconds};
+
+const ROWS_PER_WRITE: usize = 1024;
+
+type Rows<'a> = Box<dyn Iterator<Item = Vec<Cell>> + 'a>;
+
+/// A table whose rows are made one at a time, from the closed accounts.
+#[derive(Debug)]
+pub struct Trace {
+    pub name: &'static str,
+    columns: &'static [&'static str],
+    rows: fn(&Recorder, Time) -> Rows<'_>,
+    accounts: Arc<Recorder>,
+    end: Time,
+}
+
+impl Trace {
+    pub(super) fn all(accounts: Recorder, end: Time) -> Vec<Self> {
+        let accounts = Arc::new(accounts);
+        let trace = |name, columns, rows| Self { name, columns, rows, accounts: accounts.clone(), end };
+        vec![
+            trace("operations.csv", OPERATION_COLUMNS, operation_rows),
+            trace("messages.csv", MESSAGE_COLUMNS, message_rows),
+            trace("datagrams.csv", DATAGRAM_COLUMNS, datagram_rows),
+        ]
+    }
+
+    pub fn write_csv(&self, mut output: impl Write) -> io::Result<()> {
+        let header = self.table_of([]).to_csv();
+        output.write_all(header.as_bytes())?;
+        let mut rows = (self.rows)(&self.accounts, self.end).peekable();
+        while rows.peek().is_some() {
+            let text = self.table_of(rows.by_ref().take(ROWS_PER_WRITE)).to_csv();
+            output.write_all(&text.as_bytes()[header.len()..])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn table(&self) -> Table {
+        self.table_of((self.rows)(&self.accounts, self.end))
+    }
+
+    fn table_of(&self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
+        let mut table = Table::new(self.columns.iter().copied());
+        rows.into_iter().for_each(|row| table.push(row));
+        table
+    }
+}
 
 /// The `purpose` and `message` cells.
 fn describe(purpose: Purpose) -> (&'static str, Option<usize>) {
@@ -16,104 +66,94 @@ fn describe(purpose: Purpose) -> (&'static str, Option<usize>) {
     }
 }
 
-impl Recorder {
-    /// A broadcast has no one peer, and a node without pqsim no number here.
-    fn known(&self, peer: NodeId) -> Option<NodeId> {
-        self.nodes.contains_key(&peer).then_some(peer)
-    }
+/// A broadcast has no one peer, and a node without pqsim no number here.
+fn known(accounts: &Recorder, peer: NodeId) -> Option<NodeId> {
+    accounts.nodes.get(peer).map(|_| peer)
+}
 
-    pub(super) fn operation_table(&self) -> Table {
-        let mut table = Table::new([
-            "time_s",
-            "node",
-            "algorithm",
-            "operation",
-            "cost_ms",
-            "basis",
-            "ok",
-            "wait_ms",
-            "energy_mj",
-            "purpose",
-            "message",
-        ]);
-        let mut work: Vec<_> = self.work.iter().collect();
-        work.sort_by_key(|(_, work)| work.start);
-        for (node, work) in work {
-            let (purpose, message) = describe(work.purpose);
-            table.push(row![
-                work.start.seconds(),
-                *node,
-                work.algorithm,
-                work.operation,
-                milliseconds(work.cost),
-                work.basis.to_string(),
-                work.ok,
-                milliseconds(work.start - work.queued),
-                work.power_w.map(|watts| watts * milliseconds(work.cost)),
-                purpose,
-                message,
-            ]);
-        }
-        table
-    }
+const OPERATION_COLUMNS: &[&str] = &[
+    "time_s",
+    "node",
+    "algorithm",
+    "operation",
+    "cost_ms",
+    "basis",
+    "ok",
+    "wait_ms",
+    "energy_mj",
+    "purpose",
+    "message",
+];
 
-    pub(super) fn message_table(&self) -> Table {
-        let mut table = Table::new([
-            "message",
-            "time_s",
-            "node",
-            "peer",
-            "payload_bytes",
-            "outcome",
-            "latency_ms",
-            "tampered",
-        ]);
-        for (id, message, receipt) in self.receipts() {
-            table.push(row![
+fn operation_rows(accounts: &Recorder, end: Time) -> Rows<'_> {
+    Box::new(accounts.work_in_order(end).map(|(node, work)| {
+        let (purpose, message) = describe(work.purpose);
+        row![
+            work.start.seconds(),
+            node,
+            work.algorithm,
+            work.operation,
+            milliseconds(work.cost),
+            work.basis.to_string(),
+            work.ok,
+            milliseconds(work.start - work.queued),
+            work.power_w.map(|watts| watts * milliseconds(work.cost)),
+            purpose,
+            message,
+        ]
+    }))
+}
+
+const MESSAGE_COLUMNS: &[&str] =
+    &["message", "time_s", "node", "peer", "payload_bytes", "outcome", "latency_ms", "tampered"];
+
+fn message_rows(accounts: &Recorder, _: Time) -> Rows<'_> {
+    Box::new(accounts.messages.iter().enumerate().flat_map(move |(id, message)| {
+        message.receipts.into_iter().map(move |Receipt { to, tampered, fate, .. }| {
+            row![
                 id,
                 message.generated.seconds(),
                 message.from,
-                self.known(receipt.to),
+                known(accounts, to),
                 message.bytes,
-                receipt.fate.outcome(self.scope.unexplained),
-                receipt.fate.arrived.map(|at| milliseconds(at - message.generated)),
-                receipt.tampered,
-            ]);
-        }
-        table
-    }
+                fate.outcome(accounts.scope.unexplained),
+                fate.arrived.map(|at| milliseconds(at - message.generated)),
+                tampered,
+            ]
+        })
+    }))
+}
 
-    pub(super) fn datagram_table(&self) -> Table {
-        let mut table = Table::new([
-            "datagram",
-            "time_s",
-            "node",
-            "peer",
-            "purpose",
-            "message",
-            "udp_payload_bytes",
-            "frames_on_air",
-            "bytes_on_air",
-            "outcome",
-            "latency_ms",
-        ]);
-        for (id, datagram) in self.datagrams.iter().enumerate() {
-            let (purpose, message) = describe(datagram.purpose);
-            let watched = self.node(datagram.from).air.is_some();
-            table.push(row![
-                id,
-                datagram.sent.seconds(),
-                datagram.from,
-                self.known(datagram.to),
-                purpose,
-                message,
-                datagram.bytes,
-                watched.then_some(datagram.frames),
-                watched.then_some(datagram.bytes_on_air),
-                datagram.fate.outcome(self.scope.unexplained),
-                datagram.fate.arrived.map(|at| milliseconds(at - datagram.sent)),
-            ]);
-        }
-        table
-    }
+const DATAGRAM_COLUMNS: &[&str] = &[
+    "datagram",
+    "time_s",
+    "node",
+    "peer",
+    "purpose",
+    "message",
+    "udp_payload_bytes",
+    "frames_on_air",
+    "bytes_on_air",
+    "outcome",
+    "latency_ms",
+];
+
+fn datagram_rows(accounts: &Recorder, _: Time) -> Rows<'_> {
+    Box::new(accounts.datagrams.iter().enumerate().map(|(id, datagram)| {
+        let (purpose, message) = describe(datagram.purpose);
+        let watched = accounts.node(datagram.from).air.is_some();
+        row![
+            id,
+            datagram.sent.seconds(),
+            datagram.from,
+            known(accounts, datagram.to),
+            purpose,
+            message,
+            datagram.bytes,
+            watched.then_some(datagram.frames),
+            watched.then_some(datagram.bytes_on_air),
+            datagram.fate.outcome(accounts.scope.unexplained),
+            datagram.fate.arrived.map(|at| milliseconds(at - datagram.sent)),
+        ]
+    }))
 }
