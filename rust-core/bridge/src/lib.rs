@@ -11,6 +11,7 @@ mod guard;
 mod mesh;
 pub mod results;
 mod rpl;
+pub mod v2x;
 mod wired;
 
 use embedded::{Domain, check_algorithms, check_device, new_domain};

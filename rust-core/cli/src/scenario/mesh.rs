@@ -38,6 +38,7 @@ pub const KEYS: Keys = Keys {
         "traffic.start_window",
         "traffic.pacing",
         "traffic.file",
+        "traffic.format",
         "faults",
         "engine",
     ],

@@ -29,6 +29,7 @@ pub const KEYS: Keys = Keys {
         "traffic.interval",
         "traffic.start_window",
         "traffic.file",
+        "traffic.format",
         "faults",
     ],
     defaults: &[
