@@ -10,6 +10,7 @@
 #include "ns3/propagation-loss-model.h"
 #include "ns3/spectrum-phy.h"
 #include "ns3/spectrum-signal-parameters.h"
+#include "ns3/spectrum-value.h"
 
 #include <vector>
 
