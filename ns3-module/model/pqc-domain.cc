@@ -81,7 +81,7 @@ PqcDomain::Find(const Address& address)
 }
 
 void
-PqcDomain::KeepOriginal(int64_t message, Ptr<const Packet> packet)
+PqcDomain::KeepOriginal(int64_t message, Ptr<const Packet> packet, bool isUnicast)
 {
     const Time lifetime = Minutes(5);
     while (!m_originalsByAge.empty() &&
@@ -90,7 +90,7 @@ PqcDomain::KeepOriginal(int64_t message, Ptr<const Packet> packet)
         m_originals.erase(m_originalsByAge.front().second);
         m_originalsByAge.pop_front();
     }
-    m_originals.emplace(message, packet);
+    m_originals.emplace(message, Original{packet, isUnicast});
     m_originalsByAge.emplace_back(Simulator::Now(), message);
 }
 
@@ -98,7 +98,17 @@ Ptr<const Packet>
 PqcDomain::FindOriginal(int64_t message) const
 {
     auto found = m_originals.find(message);
-    return found == m_originals.end() ? nullptr : found->second;
+    return found == m_originals.end() ? nullptr : found->second.packet;
+}
+
+void
+PqcDomain::NoteDelivery(int64_t message)
+{
+    auto found = m_originals.find(message);
+    if (found != m_originals.end() && found->second.isUnicast)
+    {
+        m_originals.erase(found);
+    }
 }
 
 void

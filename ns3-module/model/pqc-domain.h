@@ -54,7 +54,10 @@ class PqcDomain
     Ptr<PqcProtocol> Find(const Address& address);
 
     /// Keeps the application's own packet, so that the receiver's gets it with its tags.
-    void KeepOriginal(int64_t message, Ptr<const Packet> packet);
+    void KeepOriginal(int64_t message, Ptr<const Packet> packet, bool isUnicast);
+
+    /// Lets go of the original if nobody else is to receive it.
+    void NoteDelivery(int64_t message);
 
     /// Null once the network has had more than enough time to deliver it.
     Ptr<const Packet> FindOriginal(int64_t message) const;
@@ -66,6 +69,12 @@ class PqcDomain
     void WriteResults(const std::string& folder, const std::string& name, bool trace);
 
   private:
+    struct Original
+    {
+        Ptr<const Packet> packet;
+        bool isUnicast;
+    };
+
     void End();
 
     std::optional<rust::Box<pqsim::Domain>> m_core;
@@ -73,7 +82,7 @@ class PqcDomain
     uint64_t m_run{0};
     std::map<uint32_t, Ptr<PqcProtocol>> m_protocols;
     std::map<Address, Ptr<PqcProtocol>> m_owners;
-    std::map<int64_t, Ptr<const Packet>> m_originals;
+    std::map<int64_t, Original> m_originals;
     std::deque<std::pair<Time, int64_t>> m_originalsByAge;
     std::set<std::string> m_warned;
     std::chrono::steady_clock::time_point m_hostStart{std::chrono::steady_clock::now()};

@@ -411,7 +411,7 @@ PqcProtocol::Transmit(const pqsim::HostEvent& event)
         return;
     }
     Outgoing outgoing = *m_outgoing.at(event.message);
-    m_domain->KeepOriginal(event.message, outgoing.payload);
+    m_domain->KeepOriginal(event.message, outgoing.payload, event.peer != BROADCAST);
     CopyPacketTags(outgoing.payload, packet);
     if (event.peer != BROADCAST && outgoing.routedAt != Simulator::Now())
     {
@@ -437,6 +437,7 @@ PqcProtocol::DeliverOrDrop(const pqsim::HostEvent& event)
         m_dropTrace(original, ReasonFor(event.cause));
         return;
     }
+    m_domain->NoteDelivery(event.message);
     // The sender's own packet stands in for the same bytes, and brings its tags and metadata along.
     const std::vector<uint8_t> bytes(event.bytes.begin(), event.bytes.end());
     Ptr<Packet> payload = pqcbridge::BytesOf(original) == bytes
