@@ -2,8 +2,10 @@
 
 #include "pqc-air.h"
 
+#include "ns3/double.h"
 #include "ns3/net-device.h"
 #include "ns3/node.h"
+#include "ns3/object-factory.h"
 #include "ns3/simulator.h"
 
 #include <algorithm>
@@ -51,18 +53,74 @@ Signal::EndsBefore(int64_t time, int64_t scheduled) const
     return end < time || (end == time && start <= scheduled);
 }
 
+namespace
+{
+
+/// Calls @p visit with the name and value of each attribute, which in these models are all numbers.
+template <typename Visit>
+void
+ForEachSetting(const Object& model, Visit visit)
+{
+    const TypeId type = model.GetInstanceTypeId();
+    for (size_t i = 0; i < type.GetAttributeN(); i++)
+    {
+        const TypeId::AttributeInformation attribute = type.GetAttribute(i);
+        DoubleValue value;
+        NS_ABORT_UNLESS(attribute.accessor->Get(&model, value));
+        visit(attribute.name, value);
+    }
+}
+
+template <typename Model>
+Ptr<Model>
+CopyOf(Ptr<Model> model)
+{
+    if (!model)
+    {
+        return nullptr;
+    }
+    ObjectFactory factory(model->GetInstanceTypeId().GetName());
+    ForEachSetting(*model, [&](auto& name, auto& value) { factory.Set(name, value); });
+    return factory.Create<Model>();
+}
+
+std::vector<double>
+SettingsOf(Ptr<PropagationLossModel> loss, Ptr<PropagationDelayModel> delay, double maxLossDb)
+{
+    std::vector<double> settings{maxLossDb};
+    auto add = [&](const Object& model) {
+        settings.push_back(model.GetInstanceTypeId().GetUid());
+        ForEachSetting(model, [&](auto&, auto& value) { settings.push_back(value.Get()); });
+    };
+    for (; loss; loss = loss->GetNext())
+    {
+        add(*loss);
+    }
+    if (delay)
+    {
+        add(*delay);
+    }
+    return settings;
+}
+
+} // namespace
+
 Air::Air(Ptr<PropagationLossModel> loss,
          Ptr<PropagationDelayModel> delay,
          double maxLossDb,
          size_t radios)
-    : m_loss(loss),
-      m_delay(delay),
+    : m_loss(CopyOf(loss)),
+      m_delay(CopyOf(delay)),
       m_maxLossDb(maxLossDb),
-      m_probe(Probe()),
+      m_settings(SettingsOf(loss, delay, maxLossDb)),
       m_lowest(INFINITY, INFINITY, INFINITY),
       m_highest(-INFINITY, -INFINITY, -INFINITY),
       m_longestFrame(MicroSeconds((6 + 127) * 32).GetTimeStep())
 {
+    for (auto last = m_loss; last && (loss = loss->GetNext()); last = last->GetNext())
+    {
+        last->SetNext(CopyOf(loss));
+    }
     const int mostBits = 18;
     while (m_pathBits < mostBits && size_t{1} << m_pathBits < radios * radios)
     {
@@ -72,21 +130,11 @@ Air::Air(Ptr<PropagationLossModel> loss,
 }
 
 bool
-Air::SpreadsAs(Ptr<PropagationLossModel> loss, Ptr<PropagationDelayModel> delay, double maxLossDb)
+Air::SpreadsAs(Ptr<PropagationLossModel> loss,
+               Ptr<PropagationDelayModel> delay,
+               double maxLossDb) const
 {
-    if (loss != m_loss || delay != m_delay || maxLossDb != m_maxLossDb)
-    {
-        return false;
-    }
-    const Path probe = Probe();
-    return probe.gain == m_probe.gain && probe.delay == m_probe.delay;
-}
-
-// Setting an attribute notifies nobody, so the models are asked the same question again.
-Path
-Air::Probe()
-{
-    return Compute({0, 0, 0}, {1000, 0, 0});
+    return SettingsOf(loss, delay, maxLossDb) == m_settings;
 }
 
 void

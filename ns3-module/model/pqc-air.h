@@ -82,10 +82,10 @@ class Air
         double maxLossDb,
         size_t radios);
 
-    /// Whether these are still the models, with the settings, that it was made with.
+    /// Whether these models still have the types and settings that it was made with.
     bool SpreadsAs(Ptr<PropagationLossModel> loss,
                    Ptr<PropagationDelayModel> delay,
-                   double maxLossDb);
+                   double maxLossDb) const;
 
     /// Every sender and receiver must be made known.
     void Include(const Vector& position);
@@ -117,14 +117,14 @@ class Air
     };
 
     Path Compute(const Vector& from, const Vector& to);
-    Path Probe();
 
+    /// Copies, since a change to the channel's models must not reach back to what is under way.
     Ptr<PropagationLossModel> m_loss;
     Ptr<PropagationDelayModel> m_delay;
     double m_maxLossDb;
+    std::vector<double> m_settings;
     Ptr<MobilityModel> m_from{CreateObject<ConstantPositionMobilityModel>()};
     Ptr<MobilityModel> m_to{CreateObject<ConstantPositionMobilityModel>()};
-    Path m_probe;
     /// By distance, and of bounded size: a table of all pairs would grow with the square.
     std::vector<KnownPath> m_paths;
     int m_pathBits{10};

@@ -1,12 +1,12 @@
 # The tests that `make test` runs through ctest. The tests of the `pqsim` command are in rust-core/cli/tests.
 
 # They are compiled as one, since most of the time goes into ns-3's headers.
-add_executable(pqc-tests main.cc cpu-tests.cc fixture.cc lowpan-tests.cc misuse.cc protection-tests.cc coexistence-tests.cc radio-stress.cc)
+add_executable(pqc-tests main.cc cpu-tests.cc fast-channel-tests.cc fixture.cc lowpan-tests.cc misuse.cc protection-tests.cc coexistence-tests.cc radio-stress.cc)
 target_link_libraries(pqc-tests PRIVATE pqsim-ns3 pqsim::ns3-all)
 target_compile_definitions(pqc-tests PRIVATE PQSIM_PROGRAM="${PQSIM_PROGRAM}")
 set_target_properties(pqc-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-foreach(suite protection coexistence cpu lowpan)
+foreach(suite protection coexistence cpu lowpan fast-channel)
   add_test(NAME ${suite} COMMAND pqc-tests --suite=pqc-${suite} --verbose)
 endforeach()
 
