@@ -193,19 +193,51 @@ Compare(
 }
 
 static void
-AddInterferer(Crowd& crowd)
+Interfere(Crowd& crowd, Vector position, Time period, double dutyCycle)
 {
     auto generator = CreateObject<WaveformGenerator>();
     auto mobility = CreateObject<ConstantPositionMobilityModel>();
-    mobility->SetPosition({100, -30, 0});
+    mobility->SetPosition(position);
     generator->SetMobility(mobility);
     generator->SetChannel(crowd.channel);
     generator->SetTxPowerSpectralDensity(
-        LrWpanSpectrumValueHelper().CreateTxPowerSpectralDensity(5, 11));
-    generator->SetPeriod(MilliSeconds(30));
-    generator->SetDutyCycle(0.4);
-    crowd.At(MilliSeconds(7), [generator] { generator->Start(); });
+        LrWpanSpectrumValueHelper().CreateTxPowerSpectralDensity(15, 11));
+    generator->SetPeriod(period);
+    generator->SetDutyCycle(dutyCycle);
+    crowd.At(MicroSeconds(6400), [generator] { generator->Start(); });
     crowd.At(MilliSeconds(399), [generator] { generator->Stop(); });
+}
+
+static void
+AddInterferer(Crowd& crowd)
+{
+    Interfere(crowd, {100, -130, 0}, MilliSeconds(30), 0.4);
+}
+
+/// Signals take half a backoff period from one radio to the next. So they overtake each other, and
+/// arrive just as an assessment or a frame begins or ends, sent before or after that was scheduled.
+static void
+SlowLightDown(Crowd& crowd)
+{
+    auto delay = CreateObject<ConstantSpeedPropagationDelayModel>();
+    delay->SetSpeed(70 / 160e-6);
+    crowd.channel->SetPropagationDelayModel(delay);
+    Interfere(crowd, {140, 140, 0}, MicroSeconds(1120), 0.05);
+}
+
+static void
+InterruptReceptions(Crowd& crowd)
+{
+    auto listener = crowd.MakeRadio({80, 85, 0})->GetPhy();
+    crowd.channel->AddRx(listener);
+    listener->SetPlmeSetTRXStateConfirmCallback(MakeNullCallback<void, pqclrwpan::PhyState>());
+    for (int i = 1; i < 80; i++)
+    {
+        crowd.At(MicroSeconds(4800 * i), [listener] {
+            listener->PlmeSetTRXStateRequest(IEEE_802_15_4_PHY_FORCE_TRX_OFF);
+            listener->PlmeSetTRXStateRequest(IEEE_802_15_4_PHY_RX_ON);
+        });
+    }
 }
 
 static void
@@ -312,15 +344,17 @@ ChainLosses(Crowd& crowd)
 
 static Suite g_fastChannel("pqc-fast-channel",
                            {
-                               {"scattered radios", Compare({"", 10})},
-                               {"equal distances", Compare({"", 10, 0})},
-                               {"no delay, so that events tie", Compare({"", 10, 0, false})},
+                               {"scattered radios", Compare({})},
+                               {"equal distances", Compare({"", 4, 0})},
+                               {"no delay, so that events tie", Compare({"", 4, 0, false})},
+                               {"slow light", Compare({"", 6, 0, false}, SlowLightDown)},
+                               {"interrupted receptions", Compare({}, InterruptReceptions)},
                                {"MaxLossDb", Compare({}, CutOff)},
                                {"a foreign interferer", Compare({}, AddInterferer)},
                                {"energy detection", Compare({}, MeasureEnergy)},
                                {"radios join and leave", Compare({}, JoinAndLeave)},
                                {"senders change their power", Compare({}, ChangePower)},
-                               {"a radio jumps", Compare({"moved", 10}, Move)},
+                               {"a radio jumps", Compare({"moved", 6}, Move)},
                                {"a radio scans", Compare({"changed its channel"}, Scan)},
                                {"a setting changes", Compare({"propagation changed"}, ChainLosses)},
                                {"fading", Compare({"more than distance", 1}, Fade)},
