@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::Frame;
 
-const MAX_MSDU: usize = 2304;
+pub const MAX_MSDU: usize = 2304;
 /// A QoS data header and the checksum.
-const MAC_BYTES: usize = 26 + 4;
-const LLC_SNAP: usize = 8;
+pub const MAC_BYTES: usize = 26 + 4;
+pub const LLC_SNAP: usize = 8;
 /// The MAC never fragments a broadcast, so pqsim does: a message number, an index and a count.
 const FRAGMENT_HEADER: usize = 4;
 

@@ -1,0 +1,79 @@
+//! Where the cars are.
+
+use std::error::Error;
+use std::time::Duration;
+
+use rand::RngExt;
+
+use crate::random;
+use crate::time::Time;
+
+/// Metres east and north.
+pub type Point = [f64; 2];
+/// Cars count from 0, in the order in which they appear.
+pub type Car = u32;
+pub type RoadResult<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+/// Positions are renewed this often, and hold in between.
+pub const STEP: Duration = Duration::from_millis(100);
+
+pub trait Road {
+    /// Two opposite corners of the area.
+    fn bounds(&self) -> [Point; 2];
+
+    /// Every car that is on the road, in ascending order. One that has left does not return.
+    fn advance(&mut self, now: Time) -> RoadResult<Vec<(Car, Point)>>;
+
+    /// Stops a car until the given time.
+    fn crash(&mut self, _car: Car, _until: Time) -> RoadResult<()> {
+        Ok(())
+    }
+
+    /// Makes a car that has learnt of the crash avoid it.
+    fn avoid(&mut self, _car: Car) -> RoadResult<()> {
+        Ok(())
+    }
+
+    /// How many cars changed lane after [`Self::avoid`]. `None` if this road's cars cannot.
+    fn lane_changes(&self) -> Option<u64> {
+        None
+    }
+}
+
+const LANE_WIDTH_M: f64 = 3.5;
+
+/// A straight road on which cars keep their lane and speed. The first half of the lanes run east. A car that
+/// reaches one end enters again at the other, so the density stays the same.
+#[derive(Debug, Clone)]
+pub struct Highway {
+    length_m: f64,
+    lanes: u32,
+    /// Each car's start, and its speed towards the east.
+    cars: Vec<(Point, f64)>,
+}
+
+impl Highway {
+    pub fn new(seed: u64, cars: u32, length_m: f64, lanes: u32, speed_m_s: f64) -> Self {
+        let car = |car| {
+            let lane = car % lanes;
+            let x = random::stream(seed, car, "layout").random::<f64>() * length_m;
+            (
+                [x, (f64::from(lane) + 0.5) * LANE_WIDTH_M],
+                if lane < lanes.div_ceil(2) { speed_m_s } else { -speed_m_s },
+            )
+        };
+        Self { length_m, lanes, cars: (0..cars).map(car).collect() }
+    }
+}
+
+impl Road for Highway {
+    fn bounds(&self) -> [Point; 2] {
+        [[0.0, 0.0], [self.length_m, f64::from(self.lanes) * LANE_WIDTH_M]]
+    }
+
+    fn advance(&mut self, now: Time) -> RoadResult<Vec<(Car, Point)>> {
+        let place =
+            |&([x, y], speed): &(Point, f64)| [(x + speed * now.seconds()).rem_euclid(self.length_m), y];
+        Ok((0..).zip(self.cars.iter().map(place)).collect())
+    }
+}
