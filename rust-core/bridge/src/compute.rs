@@ -1,5 +1,7 @@
 //! Single operations on a node's CPU, for protocols of the user's own.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use pqsim_core::cpu::Job;
 use pqsim_core::crypto::{Kem, KeyPair, Scheme, Signer};
@@ -53,6 +55,22 @@ impl Algorithm {
     }
 }
 
+/// Matching a name against the catalogue takes as long as a fast operation, so `known` keeps the matches.
+pub fn compute(
+    known: &mut BTreeMap<String, Algorithm>,
+    job: &mut Job,
+    operation: Operation,
+    operands: &Operands,
+) -> Result<Computed> {
+    let name = operands.algorithm;
+    if !known.contains_key(name) {
+        known.insert(name.to_owned(), Algorithm::from_name(name)?);
+    }
+    let output = known[name].run(job, operation, operands)?;
+    let (ok, [public_bytes, secret_bytes]) = (output.is_some(), output.unwrap_or_default());
+    Ok(Computed { ok, public_bytes, secret_bytes, done: timeout(Some(job.done())) })
+}
+
 impl Domain {
     pub fn compute(
         &mut self,
@@ -62,17 +80,9 @@ impl Domain {
         operands: &Operands,
     ) -> Result<Computed> {
         guard(|| {
-            // Matching a name against the catalogue takes as long as a fast operation, so it is done once.
-            let name = operands.algorithm;
-            if !self.algorithms.contains_key(name) {
-                self.algorithms.insert(name.to_owned(), Algorithm::from_name(name)?);
-            }
-            let algorithm = &self.algorithms[name];
-            let (output, done) =
-                self.core.compute(time(now), node, |job| algorithm.run(job, operation, operands));
-            let output = output?;
-            let (ok, [public_bytes, secret_bytes]) = (output.is_some(), output.unwrap_or_default());
-            Ok(Computed { ok, public_bytes, secret_bytes, done: timeout(Some(done)) })
+            self.core
+                .compute(time(now), node, |job| compute(&mut self.algorithms, job, operation, operands))
+                .0
         })
     }
 }
