@@ -3,10 +3,11 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 /// Everything that can change a result, or is built into the program.
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 10] = [
     "Cargo.lock",
     "cmake",
     "ns3-module",
+    "omnetpp-module/driver",
     "rust-core/bridge/src",
     "rust-core/cli/src",
     "rust-core/core/data",

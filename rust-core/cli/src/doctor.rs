@@ -1,14 +1,15 @@
 //! `pqsim doctor`.
 
-use std::process::Command;
-
 use anyhow::anyhow;
 use pqsim_core::row;
 use pqsim_core::table::Table;
 
+use crate::drivers::{Ns3, Veins, cache_folder, version};
 use crate::failure::Failure;
-use crate::ns3::{self, Located};
 use crate::table::FormatArg;
+
+/// The last SUMO 1.x known to speak a TraCI version that Veins 5.3.1 accepts.
+const LAST_SUMO_OF_VEINS: u32 = 22;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -16,20 +17,11 @@ pub struct Args {
     format: FormatArg,
 }
 
-/// The first word of `--version` that starts with a digit and has a dot.
-fn version(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).arg("--version").output().ok()?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
-    let version = text.split_whitespace().find(|word| is_version(word) && !word.ends_with(')'));
-    version.filter(|_| output.status.success()).map(str::to_owned)
-}
-
 impl Args {
     /// Fails if a scenario could not run.
     pub fn execute(self) -> Result<(), Failure> {
         let mut table = Table::new(["component", "status", "version", "detail"]);
-        let cache = ns3::cache_folder()?;
+        let cache = cache_folder()?;
         table.push(row![
             "pqsim",
             "found",
@@ -37,10 +29,10 @@ impl Args {
             format!("cache in {}", cache.display())
         ]);
 
-        let located = ns3::locate(false);
+        let located = Ns3::locate(false);
         table.push(match &located {
-            Ok(Located::Found(ns3)) => row!["ns-3", "found", &ns3.version, ns3.root.display().to_string()],
-            Ok(Located::NotDownloaded) => {
+            Ok(Some(ns3)) => row!["ns-3", "found", &ns3.version, ns3.root.display().to_string()],
+            Ok(None) => {
                 row![
                     "ns-3",
                     "missing",
@@ -51,14 +43,34 @@ impl Args {
             Err(error) => row!["ns-3", "missing", None::<&str>, format!("{error:#}")],
         });
 
+        // Without cmake, ns-3's row has said so.
+        if let Ok(Veins { omnetpp, veins }) = Veins::locate() {
+            for (name, found) in [("OMNeT++", omnetpp), ("Veins", veins)] {
+                table.push(match found {
+                    Ok(found) => row![name, "found", found.version, found.root],
+                    Err(missing) => row![name, "missing", None::<&str>, format!("optional: {missing}")],
+                });
+            }
+        }
+        let sumo = version("sumo", &[]);
+        let minor =
+            sumo.as_deref().and_then(|version| version.strip_prefix("1.")?.split('.').next()?.parse().ok());
+        let drives = if minor.is_some_and(|minor: u32| minor > LAST_SUMO_OF_VEINS) {
+            "drives the cars of `layout.kind: sumo`; Veins 5.3.1's own TraCI client may refuse this version"
+        } else {
+            "drives the cars of `layout.kind: sumo`; optional"
+        };
+
         let mut ready = located.is_ok();
-        let must_download = matches!(located, Ok(Located::NotDownloaded));
+        let must_download = matches!(located, Ok(None));
         let compiler = std::env::var("CXX").unwrap_or_else(|_| "c++".to_owned());
         for (name, version, needed, purpose, package) in [
             ("C++ compiler", version(&compiler, &[]), true, "builds the ns-3 driver", "g++"),
             ("cmake", version("cmake", &[]), true, "finds ns-3 and builds its driver", "cmake"),
             ("make", version("make", &[]), true, "builds the ns-3 driver", "make"),
             ("pip", version("python3", &["-m", "pip"]), must_download, "downloads ns-3", "python3-pip"),
+            ("SUMO", sumo, false, drives, "sumo"),
+            ("Slurm", version("sbatch", &[]), false, "runs campaigns with --slurm; optional", "slurm-client"),
             ("tshark", version("tshark", &[]), false, "reads air.pcap; optional", "tshark"),
         ] {
             ready &= version.is_some() || !needed;

@@ -7,11 +7,12 @@ mod drivers;
 mod failure;
 mod frag;
 mod init;
-mod ns3;
+
 mod report;
 mod run;
 mod scenario;
 mod simulate;
+mod sumo;
 mod table;
 mod task;
 mod validate;

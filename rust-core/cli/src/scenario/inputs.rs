@@ -33,6 +33,10 @@ impl Inputs {
         Self { folder: folder.to_owned(), files, kept_as, profiles, parsed }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Returns the text, and rewrites `path` to lead from a run's folder to the copy.
     fn file(&mut self, path: &mut String) -> Result<Rc<str>> {
         if !self.kept_as.contains_key(path) {

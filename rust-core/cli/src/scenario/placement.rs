@@ -32,19 +32,14 @@ pub struct Placement {
 impl Placement {
     /// Also writes the defaults into `network`.
     pub fn resolve(network: &mut Network, inputs: &mut Inputs) -> Result<Self> {
-        let Layout { kind, spacing, width, height, file } = &mut network.layout;
-        for (key, given, applies) in [
-            ("spacing", spacing.is_some(), *kind != LayoutKind::File),
-            ("width", width.is_some(), *kind == LayoutKind::Random),
-            ("height", height.is_some(), *kind == LayoutKind::Random),
-            ("file", file.is_some(), *kind == LayoutKind::File),
-        ] {
-            ensure!(
-                applies || !given,
-                "network.layout.{key} does not apply to the kind `{}`",
-                format!("{kind:?}").to_lowercase()
-            );
-        }
+        let keys: &[_] = match network.layout.kind {
+            LayoutKind::Random => &["spacing", "width", "height"],
+            LayoutKind::File => &["file"],
+            _ => &["spacing"],
+        };
+        let name = format!("{:?}", network.layout.kind).to_lowercase();
+        network.layout.allow_only(keys, &format!("the kind `{name}`"))?;
+        let Layout { kind, spacing, width, height, file, .. } = &mut network.layout;
         let length = |key: &str, value: &mut Option<Length>, default: Length| {
             let key = format!("network.layout.{key}");
             within(&key, *value.get_or_insert(default), Length::new(0.01), Length::new(MAX_METRES))
@@ -52,6 +47,9 @@ impl Placement {
         };
         let mut nodes = within("network.nodes", network.nodes.unwrap_or(DEFAULT_NODES), 2, MAX_NODES)?;
         let shape = match kind {
+            LayoutKind::Highway | LayoutKind::Sumo => {
+                bail!("network.layout.kind: `{name}` is for networks of the kind `v2x`")
+            }
             LayoutKind::Grid => Shape::Grid(length("spacing", spacing, DEFAULT_SPACING)?),
             LayoutKind::Line => Shape::Line(length("spacing", spacing, DEFAULT_SPACING)?),
             LayoutKind::Random => {

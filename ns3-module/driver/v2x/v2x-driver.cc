@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// Runs a vehicular scenario. The core has the stations and the traffic; this has their radios.
+
+#include "../../model/pqc-bridge.h"
+#include "v2x-radio.h"
+
+#include "ns3/llc-snap-header.h"
+#include "ns3/mobility-model.h"
+#include "ns3/node.h"
+#include "ns3/pqc-datagram-tag.h"
+#include "ns3/rng-seed-manager.h"
+#include "ns3/wifi-phy-state-helper.h"
+#include "ns3/wifi-phy.h"
+#include "ns3/wifi-psdu.h"
+
+#include <iostream>
+
+namespace ns3
+{
+
+namespace
+{
+
+class V2xNetwork
+{
+  public:
+    explicit V2xNetwork(pqsim::V2xRun& run)
+        : m_run(run),
+          m_settings(run.settings())
+    {
+    }
+
+    void Run()
+    {
+        RngSeedManager::SetSeed(1);
+        RngSeedManager::SetRun(m_settings.seed);
+        m_channel = CreateV2xChannel(m_settings);
+        Simulator::Stop(NanoSeconds(m_settings.duration));
+        Simulator::ScheduleNow(&V2xNetwork::OnTimeout, this);
+        Simulator::Run();
+        Simulator::Destroy();
+    }
+
+  private:
+    /// ns-3 cannot take a radio off a channel, so one that has left goes this far away.
+    static constexpr double OUT_OF_REACH_M = 1e12;
+
+    void OnTimeout()
+    {
+        Apply(m_run.handle_timeout(pqcbridge::Now()));
+    }
+
+    void Apply(const pqsim::V2xStep& step)
+    {
+        for (uint32_t node : step.departed)
+        {
+            Move(node, {OUT_OF_REACH_M, 0, 0});
+        }
+        for (const pqsim::V2xMove& move : step.moved)
+        {
+            if (move.node == m_radios.size())
+            {
+                AddRadio(move.node);
+            }
+            Move(move.node, {move.x, move.y, 0});
+        }
+        for (const pqsim::V2xFrame& frame : step.frames)
+        {
+            auto packet = Create<Packet>(frame.bytes.data(), frame.bytes.size());
+            PqcDatagramTag::Attach(packet, frame.id);
+            // As an event of its own, so that it follows the start of a node that is new.
+            Simulator::ScheduleWithContext(frame.node,
+                                           Time(),
+                                           &V2xNetwork::Send,
+                                           this,
+                                           frame.node,
+                                           packet);
+        }
+        pqcbridge::Reschedule(m_timer, step.timeout, &V2xNetwork::OnTimeout, this);
+    }
+
+    void Move(uint32_t node, const Vector& position)
+    {
+        m_radios.at(node)->GetNode()->GetObject<MobilityModel>()->SetPosition(position);
+    }
+
+    void AddRadio(uint32_t node)
+    {
+        Ptr<WifiNetDevice> radio = m_radios.emplace_back(CreateV2xRadio(m_settings, m_channel));
+        radio->SetReceiveCallback(MakeCallback(&V2xNetwork::OnReceive, this));
+        Ptr<WifiPhy> phy = radio->GetPhy();
+        const bool connected = phy->TraceConnectWithoutContext(
+                                   "PhyTxPsduBegin",
+                                   MakeCallback(&V2xNetwork::OnTransmit, this).Bind(node)) &&
+                               phy->GetState()->TraceConnectWithoutContext(
+                                   "State",
+                                   MakeCallback(&V2xNetwork::OnState, this).Bind(node));
+        if (!connected)
+        {
+            throw std::runtime_error("this ns-3's Wi-Fi lacks a trace source that pqsim needs");
+        }
+    }
+
+    void Send(uint32_t node, Ptr<Packet> packet)
+    {
+        m_radios[node]->Send(packet, Mac48Address::GetBroadcast(), m_settings.ether_type);
+    }
+
+    void OnTransmit(uint32_t node, WifiConstPsduMap psdus, WifiTxVector vector, double)
+    {
+        Ptr<const WifiPsdu> psdu = psdus.begin()->second;
+        Ptr<Packet> wsm = psdu->GetPayload(0)->Copy();
+        LlcSnapHeader llc;
+        wsm->RemoveHeader(llc);
+        const Time airtime =
+            WifiPhy::CalculateTxDuration(psdu->GetSize(), vector, WIFI_PHY_BAND_5GHZ);
+        m_run.report_frame(pqcbridge::Now(),
+                           node,
+                           PqcDatagramTag::Find(wsm),
+                           pqcbridge::Slice(pqcbridge::BytesOf(wsm)),
+                           psdu->GetSize(),
+                           airtime.GetNanoSeconds());
+    }
+
+    void OnState(uint32_t node, Time start, Time duration, WifiPhyState state)
+    {
+        if (state != WifiPhyState::IDLE)
+        {
+            m_run.report_busy(node, start.GetNanoSeconds(), (start + duration).GetNanoSeconds());
+        }
+    }
+
+    bool OnReceive(Ptr<NetDevice> radio, Ptr<const Packet> wsm, uint16_t, const Address&)
+    {
+        Apply(m_run.handle_frame(pqcbridge::Now(),
+                                 radio->GetNode()->GetId(),
+                                 PqcDatagramTag::Find(wsm),
+                                 pqcbridge::Slice(pqcbridge::BytesOf(wsm))));
+        return true;
+    }
+
+    pqsim::V2xRun& m_run;
+    const pqsim::V2xSettings m_settings;
+    Ptr<YansWifiChannel> m_channel;
+    std::vector<Ptr<WifiNetDevice>> m_radios;
+    EventId m_timer;
+};
+
+} // namespace
+
+} // namespace ns3
+
+/// @return whether the run reached its end. If not, the cause is on standard error.
+extern "C" bool
+pqsim_run_v2x(pqsim::V2xRun* run)
+{
+    try
+    {
+        ns3::V2xNetwork(*run).Run();
+        return true;
+    }
+    catch (const std::exception& error)
+    {
+        std::cerr << "error: " << error.what() << std::endl;
+        return false;
+    }
+}

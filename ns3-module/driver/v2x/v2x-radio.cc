@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "v2x-radio.h"
+
+#include "ns3/boolean.h"
+#include "ns3/constant-position-mobility-model.h"
+#include "ns3/double.h"
+#include "ns3/node.h"
+#include "ns3/propagation-delay-model.h"
+#include "ns3/propagation-loss-model.h"
+#include "ns3/qos-txop.h"
+#include "ns3/string.h"
+#include "ns3/wifi-mac-helper.h"
+#include "ns3/wifi-mac-queue.h"
+#include "ns3/wifi-mac.h"
+#include "ns3/yans-wifi-helper.h"
+
+#include <cmath>
+#include <limits>
+
+namespace ns3
+{
+
+namespace
+{
+
+/// kTB at 290 K over 10 MHz, with ns-3's value of Boltzmann's constant.
+const double THERMAL_NOISE_DBM = 10 * std::log10(1.3803e-23 * 290 * 10e6) + 30;
+/// ns-3's RxSensitivity is for 20 MHz, and it lowers it by this for 10.
+const double HALF_WIDTH_DB = 10 * std::log10(2);
+constexpr int64_t STREAMS_PER_NODE = 64;
+
+std::string
+ModeName(double mbps)
+{
+    const std::string rate = mbps == 4.5 ? "4_5" : std::to_string(std::lround(mbps));
+    return "OfdmRate" + rate + "MbpsBW10MHz";
+}
+
+} // namespace
+
+Ptr<YansWifiChannel>
+CreateV2xChannel(const pqsim::V2xSettings& settings)
+{
+    auto loss = CreateObject<LogDistancePropagationLossModel>();
+    loss->SetPathLossExponent(settings.path_loss_exponent);
+    loss->SetReference(1, settings.reference_loss_db);
+    auto channel = CreateObject<YansWifiChannel>();
+    channel->SetPropagationLossModel(loss);
+    channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
+    return channel;
+}
+
+Ptr<WifiNetDevice>
+CreateV2xRadio(const pqsim::V2xSettings& settings, Ptr<YansWifiChannel> channel)
+{
+    auto node = CreateObject<Node>();
+    node->AggregateObject(CreateObject<ConstantPositionMobilityModel>());
+
+    YansWifiPhyHelper phy;
+    phy.SetChannel(channel);
+    phy.Set("ChannelSettings", StringValue("{178, 10, BAND_5GHZ, 0}"));
+    phy.Set("TxPowerStart", DoubleValue(settings.power_dbm));
+    phy.Set("TxPowerEnd", DoubleValue(settings.power_dbm));
+    phy.Set("RxNoiseFigure", DoubleValue(settings.noise_dbm - THERMAL_NOISE_DBM));
+    phy.Set("RxSensitivity", DoubleValue(settings.sensitivity_dbm + HALF_WIDTH_DB));
+    phy.Set("CcaSensitivity", DoubleValue(settings.sensitivity_dbm));
+    phy.Set("CcaEdThreshold", DoubleValue(settings.cca_threshold_dbm));
+    // As in Veins: the NIST error model, and a radio that locks onto any frame that it can sense.
+    phy.SetErrorRateModel("ns3::NistErrorRateModel");
+    phy.DisablePreambleDetectionModel();
+
+    WifiHelper wifi;
+    wifi.SetStandard(WIFI_STANDARD_80211p);
+    const StringValue mode(ModeName(settings.rate_mbps));
+    wifi.SetRemoteStationManager("ns3::ConstantRateWifiManager", "NonUnicastMode", mode);
+    WifiMacHelper mac;
+    mac.SetType("ns3::AdhocWifiMac", "QosSupported", BooleanValue(true));
+    const NetDeviceContainer devices = wifi.Install(phy, mac, node);
+    wifi.AssignStreams(devices, node->GetId() * STREAMS_PER_NODE);
+
+    // Every frame takes the best-effort queue, which is given the chosen category's contention.
+    auto radio = DynamicCast<WifiNetDevice>(devices.Get(0));
+    Ptr<QosTxop> queue = radio->GetMac()->GetQosTxop(AC_BE);
+    queue->SetAifsn(settings.aifsn);
+    queue->SetMinCw(settings.contention_window);
+    queue->GetWifiMacQueue()->SetMaxSize(QueueSize(PACKETS, std::numeric_limits<uint32_t>::max()));
+    queue->GetWifiMacQueue()->SetMaxDelay(NanoSeconds(settings.duration));
+    return radio;
+}
+
+} // namespace ns3

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef PQC_V2X_RADIO_H
+#define PQC_V2X_RADIO_H
+
+#include "pqsim-bridge/src/v2x/mod.rs.h"
+
+#include "ns3/wifi-net-device.h"
+#include "ns3/yans-wifi-channel.h"
+
+namespace ns3
+{
+
+Ptr<YansWifiChannel> CreateV2xChannel(const pqsim::V2xSettings& settings);
+
+/// A new node with an 802.11p radio outside any BSS, and no stack above it.
+Ptr<WifiNetDevice> CreateV2xRadio(const pqsim::V2xSettings& settings, Ptr<YansWifiChannel> channel);
+
+} // namespace ns3
+
+#endif

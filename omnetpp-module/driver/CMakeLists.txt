@@ -1,0 +1,21 @@
+# Builds the driver against the Veins that cmake/VeinsLocate.cmake finds. `pqsim` runs this on first use.
+# PQSIM_BRIDGE_INCLUDE_DIR holds the bridge's generated headers.
+cmake_minimum_required(VERSION 3.18)
+project(pqsim-veins-driver CXX)
+
+include(../../cmake/VeinsTarget.cmake)
+
+# The driver is one file in the cache, so it carries its NED.
+file(READ network.ned NETWORK_NED)
+file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/files.h" @ONLY CONTENT [[
+constexpr char NETWORK_NED[] = R"ned(@NETWORK_NED@)ned";
+constexpr char VEINS_NED_FOLDER[] = R"path(@VEINS_ROOT@/src/veins)path";
+]])
+
+add_library(pqsim-driver-v2x MODULE Driver.cc Stations.cc)
+target_include_directories(pqsim-driver-v2x PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${PQSIM_BRIDGE_INCLUDE_DIR}")
+# No code calls Cmdenv: it registers itself when it is loaded.
+target_link_options(pqsim-driver-v2x PRIVATE LINKER:--no-as-needed)
+target_link_libraries(
+  pqsim-driver-v2x PRIVATE pqsim::veins "${OMNETPP_ROOT}/lib/liboppenvir.so" "${OMNETPP_ROOT}/lib/liboppcmdenv.so")
+set_target_properties(pqsim-driver-v2x PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,60 @@
+//! Which simulator and driver run a scenario.
+
+mod build;
+mod ns3;
+mod veins;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+pub use build::cache_folder;
+pub use ns3::Ns3;
+pub use veins::Veins;
+
+use crate::scenario::schema::{LayoutKind, NetworkKind, Scenario, Simulator};
+use crate::simulate::Options;
+
+/// Finds each simulator, and builds each driver, when it is first asked for.
+#[derive(Debug, Default)]
+pub struct Drivers {
+    /// The driver and its simulator, by whether that is Veins and by the kind of network.
+    built: BTreeMap<(bool, &'static str), (PathBuf, String)>,
+    sumo_version: Option<String>,
+}
+
+impl Drivers {
+    /// [`Options::simulator`] names every program whose version affects the results.
+    pub fn options(&mut self, scenario: &Scenario, trace: bool) -> Result<Options> {
+        let kind = match scenario.network.kind {
+            Some(NetworkKind::V2x) => "v2x",
+            Some(NetworkKind::Wired) => "wired",
+            _ => "mesh",
+        };
+        let mut sumo = String::new();
+        if scenario.network.layout.kind == LayoutKind::Sumo {
+            self.sumo_version = self.sumo_version.take().or_else(|| version("sumo", &[]));
+            let version =
+                self.sumo_version.as_ref().context("these roads need SUMO: apt-get install sumo")?;
+            sumo = format!(" with SUMO {version}");
+        }
+        let key = (scenario.simulator == Simulator::Veins, kind);
+        if !self.built.contains_key(&key) {
+            let recipe = if key.0 { Veins::locate()?.recipe()? } else { Ns3::find()?.recipe(kind) };
+            self.built.insert(key, (recipe.driver()?, recipe.simulator));
+        }
+        let (driver, simulator) = self.built[&key].clone();
+        Ok(Options { driver, simulator: simulator + &sumo, trace })
+    }
+}
+
+/// The first word of `--version` that starts with a digit and has a dot.
+pub fn version(program: &str, arguments: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(arguments).arg("--version").output().ok()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
+    let version = text.split_whitespace().find(|word| is_version(word) && !word.ends_with(')'));
+    version.filter(|_| output.status.success()).map(str::to_owned)
+}

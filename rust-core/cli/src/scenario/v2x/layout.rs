@@ -1,0 +1,104 @@
+//! The roads of a vehicular scenario, and how many cars drive on them.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::scenario::inputs::Inputs;
+use crate::scenario::placement::MAX_NODES;
+use crate::scenario::quantity::{Length, Span, Speed};
+use crate::scenario::range::{span, within};
+use crate::scenario::schema::{self, LayoutKind, Network, Roads};
+use crate::sumo::{self, Source, Streets};
+
+const DEFAULT_CARS: u32 = 10;
+
+#[derive(Debug)]
+pub enum Layout {
+    Highway {
+        cars: u32,
+        length_m: f64,
+        lanes: u32,
+        speed_m_s: f64,
+    },
+    /// Only the first `cars` that enter have a radio.
+    Sumo {
+        cars: u32,
+        source: Source,
+    },
+}
+
+impl Layout {
+    /// Also writes the defaults into `network`.
+    pub fn resolve(network: &mut Network, inputs: &mut Inputs) -> Result<Self> {
+        let layout = &mut network.layout;
+        if layout.config.is_none() {
+            network.nodes.get_or_insert(DEFAULT_CARS);
+        }
+        let cars = within("network.nodes", network.nodes.unwrap_or(MAX_NODES), 1, MAX_NODES)?;
+        match (layout.kind, layout.roads) {
+            (LayoutKind::Highway, _) => {
+                layout.allow_only(&["length", "lanes", "speed"], "the kind `highway`")?;
+                let (length_m, lanes, speed_m_s) = road(layout, (500.0, 4, 25.0), 0.0)?;
+                Ok(Self::Highway { cars, length_m, lanes, speed_m_s })
+            }
+            (LayoutKind::Sumo, _) if layout.config.is_some() => {
+                layout.allow_only(&["config", "fingerprint"], "roads that come from `config`")?;
+                Ok(Self::Sumo { cars, source: own_roads(layout, inputs).context("network.layout.config")? })
+            }
+            (LayoutKind::Sumo, Some(roads)) => {
+                Ok(Self::Sumo { cars, source: Source::Generated(streets(layout, roads)?) })
+            }
+            (LayoutKind::Sumo, None) => bail!(
+                "network.layout: `sumo` needs `config`, your SUMO configuration file, or `roads` (straight, grid)"
+            ),
+            _ => bail!("network.layout.kind: vehicles drive on `highway` or `sumo`"),
+        }
+    }
+}
+
+/// The length in metres, the lanes and the speed in metres a second.
+fn road(
+    layout: &mut schema::Layout,
+    (length, lanes, speed): (f64, u32, f64),
+    slowest: f64,
+) -> Result<(f64, u32, f64)> {
+    let length = *layout.length.get_or_insert(Length::new(length));
+    let speed = *layout.speed.get_or_insert(Speed::new(speed));
+    Ok((
+        within("network.layout.length", length, Length::new(50.0), Length::new(100e3))?.0,
+        within("network.layout.lanes", *layout.lanes.get_or_insert(lanes), 1, 16)?,
+        within("network.layout.speed", speed, Speed::new(slowest), Speed::new(100.0))?.0,
+    ))
+}
+
+fn streets(layout: &mut schema::Layout, roads: Roads) -> Result<Streets> {
+    let keys = ["blocks", "roads", "length", "lanes", "speed", "headway"];
+    let (blocks, defaults) = match roads {
+        Roads::Straight => {
+            layout.allow_only(&keys[1..], "a straight road")?;
+            ([1, 0], (2000.0, 2, 25.0))
+        }
+        Roads::Grid => {
+            layout.allow_only(&keys, "a grid of roads")?;
+            let blocks =
+                within("network.layout.blocks", *layout.blocks.get_or_insert(4), 1, Streets::MAX_BLOCKS)?;
+            ([blocks; 2], (200.0, 2, 14.0))
+        }
+    };
+    let (length_m, lanes, speed_m_s) = road(layout, defaults, 1.0)?;
+    let headway = span("network.layout.headway", *layout.headway.get_or_insert(Span::seconds(2.0)), 0.0)?;
+    Ok(Streets { blocks, length_m, lanes, speed_m_s, headway })
+}
+
+/// Road networks can be large and compressed, so they stay where they are, and a hash stands for them in the run.
+fn own_roads(layout: &mut schema::Layout, inputs: &mut Inputs) -> Result<Source> {
+    let given = layout.config.clone().unwrap_or_default();
+    let path = std::path::absolute(inputs.folder().join(&given))?;
+    let text = path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))?.to_owned();
+    let fingerprint = inputs.parsed(&mut given.clone(), &text, |config| sumo::fingerprint(&path, config))?;
+    ensure!(
+        *layout.fingerprint.get_or_insert_with(|| fingerprint.to_string()) == *fingerprint,
+        "{text} or one of its input files has changed; remove network.layout.fingerprint to use them as they are now"
+    );
+    layout.config = Some(text);
+    Ok(Source::Config(path))
+}
