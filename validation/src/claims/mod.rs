@@ -3,6 +3,7 @@
 
 mod costs;
 mod mesh;
+mod tls;
 
 use crate::chapter::Chapter;
 use crate::statistics::factor_between;
@@ -58,6 +59,8 @@ pub fn examine(chapter: &mut Chapter, lab: &dyn Lab) {
         "The study defines neither its device nor a transaction, so both readings are given.",
     );
     chapter.attempt("claims about meshes", |chapter| mesh::examine(chapter, lab));
+    chapter.part("TLS 1.3", "Real handshakes over the TCP of ns-3, timed from the first SYN.");
+    chapter.attempt("claims about TLS", |chapter| tls::examine(chapter, lab));
 
     let count = |word| {
         chapter
