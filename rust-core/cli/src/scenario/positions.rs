@@ -11,11 +11,13 @@ use super::placement::{MAX_METRES, MAX_NODES};
 /// Without a `node` column the first row is the root.
 pub fn read(text: &str) -> Result<Vec<Position>> {
     // A run's own nodes.csv has the second spelling.
-    let (sheet, [x, y, z]) = match Sheet::read(text, &["x", "y"]) {
-        Ok(sheet) => (sheet, ["x", "y", "z"]),
-        Err(error) => (Sheet::read(text, &["x_m", "y_m"]).map_err(|_| error)?, ["x_m", "y_m", "z_m"]),
-    };
-    let id = ["node", "id"].into_iter().find(|id| sheet.rows().any(|row| row.text(id).is_some()));
+    let names = ["x", "y", "z"].map(|axis| ["", "_m", " (m)", " [m]"].map(|unit| format!("{axis}{unit}")));
+    let required: Vec<Vec<&str>> =
+        names[..2].iter().map(|names| names.iter().map(String::as_str).collect()).collect();
+    let sheet = Sheet::read_any(text, &required)?;
+    let [x, y, z] =
+        names.each_ref().map(|names| names.iter().find(|name| sheet.has_column(name)).unwrap_or(&names[0]));
+    let id = ["node", "id", "node_id"].into_iter().find(|id| sheet.rows().any(|row| row.text(id).is_some()));
     let mut nodes = BTreeMap::new();
     for (index, row) in sheet.rows().enumerate() {
         ensure!(index < MAX_NODES as usize, "more than the limit of {MAX_NODES} nodes");

@@ -1,12 +1,13 @@
 //! The readings that sensors and gateways send.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use pqsim_core::sheet::replay::Replay;
 use pqsim_core::{endpoint, mesh};
 
 use super::inputs::Inputs;
 use super::quantity::{Size, Span};
 use super::range::{span, within};
-use super::schema::Scenario;
+use super::schema::{Scenario, Traffic};
 
 /// Each reading keeps a record in memory until the run ends.
 const MAX_READINGS: f64 = 50e6;
@@ -14,20 +15,33 @@ const MAX_READINGS: f64 = 50e6;
 pub fn resolve(
     scenario: &mut Scenario,
     senders: u32,
-    _: &mut Inputs,
+    inputs: &mut Inputs,
     warnings: &mut Vec<String>,
 ) -> Result<mesh::Traffic> {
     let Scenario { duration, traffic, .. } = scenario;
     let payload =
         within("traffic.payload", traffic.payload, Size::new(1.0), Size::new(endpoint::MAX_PAYLOAD as f64))?;
     ensure!(payload.0.fract() == 0.0, "traffic.payload: {payload} is not a whole number of bytes");
-    let resolved = mesh::Traffic {
+    let mut resolved = mesh::Traffic {
         payload_bytes: payload.0 as usize,
         interval: span("traffic.interval", traffic.interval, 1e-3)?,
         start_window: span("traffic.start_window", traffic.start_window, 0.0)?,
         pacing: within("traffic.pacing", traffic.pacing, Span::new(0.0), Span::seconds(60.0))?.duration(),
+        replay: None,
     };
     span("duration", *duration, 1e-3)?;
+    ensure!(
+        traffic.file.is_some() || traffic.format.is_none(),
+        "traffic.format applies only with traffic.file"
+    );
+    if let Some(file) = &mut traffic.file {
+        let format = traffic.format.clone().unwrap_or_default();
+        let replay = inputs.parsed(file, &format!("{format:?}"), |text| Ok(Replay::read(text, &format)?));
+        let replay = replay.context("traffic.file")?;
+        check_replay(&replay, senders, traffic, *duration, warnings).context("traffic.file")?;
+        resolved.replay = Some((replay, senders));
+        return Ok(resolved);
+    }
     let readings = f64::from(senders) * duration.0 / traffic.interval.0;
     ensure!(
         readings <= MAX_READINGS,
@@ -40,4 +54,50 @@ pub fn resolve(
         ));
     }
     Ok(resolved)
+}
+
+fn check_replay(
+    replay: &Replay,
+    senders: u32,
+    traffic: &Traffic,
+    duration: Span,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    let sensors = replay.sensors().len();
+    ensure!(sensors > 0, "the file has no readings");
+    ensure!(
+        sensors <= senders as usize,
+        "it has {sensors} sensors, but the network has {senders}; set network.nodes to at least {}, with the root",
+        sensors + 1
+    );
+    let readings = || replay.sensors().flatten();
+    let mut warn = |text: String| warnings.push(format!("traffic.file: {text}"));
+    if sensors < senders as usize {
+        warn(format!("it has {sensors} sensors, so {} nodes send no readings", senders as usize - sensors));
+    }
+    let window = traffic.start_window.duration();
+    let late =
+        readings().filter(|reading| reading.after.saturating_add(window) >= duration.duration()).count();
+    if late > 0 {
+        let last = readings().map(|reading| reading.after).max().unwrap_or_default();
+        warn(format!(
+            "the duration of {duration} is too short for the traffic: the readings span {} and nodes start within {}, \
+             so up to {late} of {} are not sent",
+            Span::from(last),
+            traffic.start_window,
+            readings().count()
+        ));
+    }
+    let together =
+        replay.sensors().flat_map(|own| own.windows(2)).filter(|pair| pair[0].after == pair[1].after).count();
+    if together > 0 {
+        warn(format!(
+            "{together} readings have the same sensor and time as another, and are sent in a burst"
+        ));
+    }
+    let (usual, has_values) = (Traffic::default(), readings().any(|reading| !reading.payload.is_empty()));
+    if traffic.interval != usual.interval || has_values && traffic.payload != usual.payload {
+        warn("its times and values take the place of traffic.interval and traffic.payload".to_owned());
+    }
+    Ok(())
 }

@@ -1,11 +1,13 @@
 //! When a sensor makes its readings, and what they hold.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use rand::{Rng, RngExt};
 
 use crate::event::NodeId;
 use crate::random::{self, Stream};
+use crate::sheet::replay::{Reading, Replay};
 use crate::time::Time;
 
 #[derive(Debug, Clone)]
@@ -15,18 +17,27 @@ pub struct Traffic {
     pub start_window: Duration,
     /// See [`crate::endpoint::Pacing::per_frame`].
     pub pacing: Duration,
+    /// Takes the place of the interval and the payload. With it comes the number of nodes that may send.
+    pub replay: Option<(Rc<Replay>, u32)>,
 }
 
 impl Traffic {
     pub fn largest_payload(&self) -> usize {
-        self.payload_bytes
+        let replayed = self.replay.iter().flat_map(|(replay, _)| replay.sensors().flatten());
+        replayed
+            .map(|reading| reading.payload.len())
+            .max()
+            .filter(|bytes| *bytes > 0)
+            .unwrap_or(self.payload_bytes)
     }
 }
 
 /// The readings of one sensor. Sensors count from 1.
 pub struct Readings {
     traffic: Traffic,
+    sensor: NodeId,
     start: Time,
+    taken: usize,
     next: Option<Time>,
     random: Stream,
 }
@@ -35,7 +46,12 @@ impl Readings {
     pub fn new(traffic: &Traffic, seed: u64, sensor: NodeId) -> Self {
         let mut random = random::stream(seed, sensor, "readings");
         let start = Time(traffic.start_window.mul_f64(random.random()));
-        Self { traffic: traffic.clone(), start, next: Some(start), random }
+        let mut readings =
+            Self { traffic: traffic.clone(), sensor, start, taken: 0, next: Some(start), random };
+        if traffic.replay.is_some() {
+            readings.next = readings.replayed().map(|first| start + first.after);
+        }
+        readings
     }
 
     /// When the sensor first needs keys.
@@ -50,9 +66,24 @@ impl Readings {
     /// The next reading, if it is due.
     pub fn take(&mut self, now: Time) -> Option<Vec<u8>> {
         let due = self.next.filter(|due| *due <= now)?;
-        self.next = Some(due + self.traffic.interval);
-        let mut reading = vec![0; self.traffic.payload_bytes];
-        self.random.fill_bytes(&mut reading);
-        Some(reading)
+        let mut payload = self.replayed().map_or(Vec::new(), |reading| reading.payload.clone());
+        if payload.is_empty() {
+            payload.resize(self.traffic.payload_bytes, 0);
+            self.random.fill_bytes(&mut payload);
+        }
+        self.taken += 1;
+        self.next = match self.traffic.replay {
+            // Readings of one instant each need a timeout of their own.
+            Some(_) => {
+                self.replayed().map(|next| (self.start + next.after).max(due + Duration::from_nanos(1)))
+            }
+            None => Some(due + self.traffic.interval),
+        };
+        Some(payload)
+    }
+
+    fn replayed(&self) -> Option<&Reading> {
+        let (replay, senders) = self.traffic.replay.as_ref()?;
+        replay.of(self.sensor, *senders).get(self.taken)
     }
 }

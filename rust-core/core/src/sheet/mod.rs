@@ -1,9 +1,13 @@
 //! Reading CSV as spreadsheets and people save it.
 //!
-//! A byte-order mark, commas, semicolons or tabs, any letter case in the header, padding, empty rows and a title
+//! A byte-order mark, commas, semicolons, tabs, bars or spaces, any letter case in the header, padding, empty rows and a title
 //! above the header all read the same. A row that starts with `#` and a space is a comment.
 
+pub mod date;
 mod number;
+pub mod replay;
+
+use std::collections::HashSet;
 
 use csv::StringRecord;
 
@@ -48,10 +52,18 @@ struct Span {
 impl Sheet {
     /// Finds the first row that has all the `required` columns, and reads the rows below it.
     pub fn read(text: &str, required: &[&str]) -> Result<Self, SheetError> {
+        Self::read_any(text, &spellings(required))
+    }
+
+    /// The same for columns that may each have one of several names. An error gives the first.
+    pub fn read_any(text: &str, required: &[Vec<&str>]) -> Result<Self, SheetError> {
         let text = checked(text)?;
-        let (delimiter, header) = find_header(text, required)?;
+        // Spaces come last, since a title would pass for a header.
+        let (delimiter, header) = header_among(b",;\t", text, required).or_else(|error| {
+            header_among(b"|", text, required).ok().or_else(|| spaced_header(text, required)).ok_or(error)
+        })?;
         let columns: Vec<String> = header.cells.iter().map(fold).collect();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         if let Some(twice) = columns.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             return Err(header.error(format!("two columns are named `{}`", shown(twice))));
         }
@@ -98,7 +110,7 @@ impl Sheet {
         self.rows.iter().map(|&span| Row { sheet: self, span })
     }
 
-    fn column(&self, name: &str) -> Option<usize> {
+    pub fn column(&self, name: &str) -> Option<usize> {
         let name = fold(name);
         self.columns.iter().position(|column| *column == name)
     }
@@ -118,8 +130,18 @@ impl<'a> Row<'a> {
 
     /// `None` if the column is absent or the cell is empty.
     pub fn text(&self, column: &str) -> Option<&'a str> {
-        let index = self.sheet.column(column).filter(|&index| index < self.span.width as usize)?;
-        self.sheet.cells.get(self.span.first_cell as usize + index).filter(|cell| !cell.is_empty())
+        self.cell(self.sheet.column(column)?)
+    }
+
+    /// The same by the column's place.
+    pub fn cell(&self, index: usize) -> Option<&'a str> {
+        let cell = self.sheet.cells.get(self.span.first_cell as usize + index);
+        cell.filter(|cell| index < self.span.width as usize && !cell.is_empty())
+    }
+
+    /// How the file writes its numbers.
+    pub fn notation(&self) -> &'a Notation {
+        &self.sheet.notation
     }
 
     /// A finite number. An empty cell is an error.
@@ -197,7 +219,10 @@ pub(crate) fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record>
             let Some(last) = (0..raw.len()).rfind(|&index| !tidy(&raw[index]).is_empty()) else { continue };
             let open_quote = raw.as_slice().contains(['\r', '\n'])
                 && bytes[start..to].iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
-            return Some(Record { line, cells: raw.iter().take(last + 1).map(tidy).collect(), open_quote });
+            // Several spaces are one separator.
+            let cells =
+                raw.iter().take(last + 1).map(tidy).filter(|cell| delimiter != b' ' || !cell.is_empty());
+            return Some(Record { line, cells: cells.collect(), open_quote });
         }
     })
 }
@@ -211,11 +236,31 @@ fn tidy(cell: &str) -> &str {
 
 /// The delimiter under which a header appears first, and that header.
 pub(crate) fn find_header(text: &str, required: &[&str]) -> Result<(u8, Record), SheetError> {
+    header_among(b",;\t", text, &spellings(required))
+}
+
+/// A sentence that happens to hold the columns' names has no row of its own width below it.
+fn spaced_header(text: &str, required: &[Vec<&str>]) -> Option<(u8, Record)> {
+    let (delimiter, header) = header_among(b" ", text, required).ok()?;
+    let mut below = records(text, delimiter).filter(|row| row.line > header.line).take(HEADER_SEARCH_ROWS);
+    below.any(|row| row.cells.len() == header.cells.len()).then(|| (delimiter, header.clone()))
+}
+
+fn spellings<'a>(columns: &[&'a str]) -> Vec<Vec<&'a str>> {
+    columns.iter().map(|name| vec![*name]).collect()
+}
+
+fn header_among(delimiters: &[u8], text: &str, required: &[Vec<&str>]) -> Result<(u8, Record), SheetError> {
+    let folded: Vec<HashSet<String>> =
+        required.iter().map(|names| names.iter().map(|name| fold(name)).collect()).collect();
     let missing = |record: &Record| -> Vec<String> {
-        let absent = required.iter().filter(|name| !record.cells.iter().any(|cell| fold(cell) == fold(name)));
-        absent.map(|name| format!("`{name}`")).collect()
+        let absent = required
+            .iter()
+            .zip(&folded)
+            .filter(|(_, names)| !record.cells.iter().any(|cell| names.contains(&fold(cell))));
+        absent.map(|(names, _)| format!("`{}`", names[0])).collect()
     };
-    let candidates: Vec<(u8, Record)> = b",;\t"
+    let candidates: Vec<(u8, Record)> = delimiters
         .iter()
         .flat_map(|&delimiter| {
             records(text, delimiter).take(HEADER_SEARCH_ROWS).map(move |row| (delimiter, row))
@@ -233,7 +278,7 @@ pub(crate) fn find_header(text: &str, required: &[&str]) -> Result<(u8, Record),
             .filter(|(_, missing)| missing.len() < required.len())
             .min_by_key(|(line, missing)| (missing.len(), *line));
         SheetError::NoHeader {
-            required: required.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", "),
+            required: required.iter().map(|names| format!("`{}`", names[0])).collect::<Vec<_>>().join(", "),
             nearest: nearest.map_or(String::new(), |(line, missing)| {
                 format!("; line {line} lacks {}", missing.join(", "))
             }),

@@ -1,6 +1,7 @@
 //! `traffic`.
 
 use pqsim_core::endpoint::Pacing;
+use pqsim_core::sheet::replay::Format;
 
 use super::vehicles;
 use crate::scenario::quantity::{Size, Span};
@@ -12,6 +13,11 @@ section!(Traffic {
     interval: Span = Span::seconds(60.0),
     /// Each node starts at a time drawn within this.
     start_window: Span = Span::seconds(60.0),
+    /// A CSV file of readings to replay, in place of `payload` and `interval`: a time, a sensor and values in each row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String> = None,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<Format> = None,
     /// The time that a sensor allows each frame on each hop before its next datagram.
     pacing: Span = Pacing::DEFAULT_PER_FRAME.into(),
     /// An accident on the road, and the warning of it.

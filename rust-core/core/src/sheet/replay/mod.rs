@@ -1,0 +1,354 @@
+//! A CSV file of readings to replay: a time, a sensor, and any number of values in each row.
+
+mod times;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use minicbor::Encoder;
+use serde::{Deserialize, Serialize};
+
+use super::date::{DateOrder, Stamp};
+use super::{NumberError, Row, Sheet, SheetError};
+use crate::endpoint::MAX_PAYLOAD;
+use crate::names::fold;
+use times::TimeUnit;
+
+/// The names of a column, the likeliest first. Each may end in a unit or `UTC`.
+const TIME_NAMES: [&str; 12] = [
+    "time",
+    "timestamp",
+    "datetime",
+    "date time",
+    "date/time",
+    "time stamp",
+    "date",
+    "created at",
+    "ts",
+    "unix time",
+    "epoch",
+    "t",
+];
+const SENSOR_NAMES: [&str; 6] = ["sensor", "node", "mote", "device", "station", "meter"];
+/// What data sets write where a sensor gave no value.
+const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\\n"];
+
+/// How to read `traffic.file`, where the file itself leaves doubt.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Format {
+    /// The column of times, if its name is not a usual one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_column: Option<String>,
+    /// The column that names the sensor, if its name is not a usual one, or `none` if all rows are of one sensor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sensor_column: Option<String>,
+    /// The columns to send. By default, all the others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub value_columns: Vec<String>,
+    /// The order of day, month and year in dates such as 01/02/2024.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_order: Option<DateOrder>,
+    /// What times that are plain numbers count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_unit: Option<TimeUnit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reading {
+    /// Since the file's earliest reading.
+    pub after: Duration,
+    /// The values as a CBOR array. Empty if the file has times alone.
+    pub payload: Vec<u8>,
+}
+
+/// A sensor's name, cut before the number at its end, so that `s2` comes before `s10`.
+type Name = (String, Option<u128>);
+
+#[derive(Debug, PartialEq)]
+pub struct Replay {
+    /// By name, each with its readings in order.
+    sensors: Vec<(Name, Vec<Reading>)>,
+}
+
+/// Places in the header.
+struct Columns {
+    /// Two, if the date and the time of day are apart.
+    time: Vec<usize>,
+    unit: Option<TimeUnit>,
+    sensor: Option<usize>,
+    values: Vec<usize>,
+}
+
+/// Each spelling of a time column, with the unit that it names.
+fn time_names(format: &Format) -> Vec<(String, Option<TimeUnit>)> {
+    let units = TimeUnit::ALL.map(|unit| (unit.to_string(), Some(unit)));
+    let endings =
+        [("utc".to_owned(), None), ("seconds".to_owned(), Some(TimeUnit::S))].into_iter().chain(units);
+    let endings = endings.flat_map(|(end, unit)| {
+        [format!(" {end}"), format!(" ({end})"), format!(" [{end}]"), format!("({end})")]
+            .map(|end| (end, unit))
+    });
+    let endings: Vec<_> = endings.chain([(String::new(), None)]).collect();
+    match &format.time_column {
+        Some(name) => vec![(
+            name.clone(),
+            endings
+                .iter()
+                .find(|(end, _)| fold(name).ends_with(&end.replace(' ', "-")))
+                .and_then(|end| end.1),
+        )],
+        None => TIME_NAMES
+            .iter()
+            .flat_map(|name| endings.iter().rev().map(move |(end, unit)| (format!("{name}{end}"), *unit)))
+            .collect(),
+    }
+}
+
+fn sensor_names(format: &Format) -> Vec<String> {
+    let usual =
+        SENSOR_NAMES.iter().flat_map(|name| ["", " id", "id", " name"].map(|end| format!("{name}{end}")));
+    match &format.sensor_column {
+        Some(name) if fold(name) == "none" => Vec::new(),
+        Some(name) => vec![name.clone()],
+        None => usual.collect(),
+    }
+}
+
+impl Columns {
+    fn find(text: &str, format: &Format) -> Result<(Sheet, Self), SheetError> {
+        let (time_names, sensor_names) = (time_names(format), sensor_names(format));
+        let times: Vec<&str> = time_names.iter().map(|(name, _)| name.as_str()).collect();
+        let sensors: Vec<&str> = sensor_names.iter().map(String::as_str).collect();
+        let values = format.value_columns.iter().map(|name| vec![name.as_str()]);
+        let required: Vec<Vec<&str>> =
+            [times, sensors.clone()].into_iter().chain(values).filter(|names| !names.is_empty()).collect();
+        let sheet = Sheet::read_any(text, &required).map_err(|error| match error {
+            SheetError::NoHeader { required, nearest } => SheetError::NoHeader {
+                required,
+                nearest: nearest + "; traffic.format.time_column and .sensor_column take other names",
+            },
+            error => error,
+        })?;
+
+        let (time, unit) =
+            time_names.iter().find_map(|(name, unit)| Some((sheet.column(name)?, *unit))).expect("required");
+        // The time of day is what makes sense after a date.
+        let is_clock = |column| {
+            let first = sheet.rows().find_map(|row| row.cell(column));
+            first.is_some_and(|text| Stamp::parse(&format!("2000-01-01 {text}")).is_some())
+        };
+        let clock = [Some(time), sheet.column("hour")]
+            .into_iter()
+            .flatten()
+            .find(|column| unit.is_none() && is_clock(*column));
+        let time = match (sheet.column("date"), clock) {
+            (Some(date), Some(clock)) if date != clock => vec![date, clock],
+            _ => vec![time],
+        };
+        let sensor = sensors.iter().find_map(|name| sheet.column(name));
+        let mut values: Vec<usize> =
+            format.value_columns.iter().filter_map(|name| sheet.column(name)).collect();
+        if values.is_empty() {
+            // A column without a name is the row's number.
+            let is_value =
+                |at: &usize| !time.contains(at) && sensor != Some(*at) && !sheet.columns()[*at].is_empty();
+            values.extend((0..sheet.columns().len()).filter(is_value));
+        }
+        Ok((sheet, Self { time, unit: format.time_unit.or(unit), sensor, values }))
+    }
+
+    fn time<'a>(&self, row: &Row<'a>) -> Result<Cow<'a, str>, SheetError> {
+        let parts: Option<Vec<&str>> = self.time.iter().map(|column| row.cell(*column)).collect();
+        match parts.ok_or_else(|| row.error("the time is missing"))?[..] {
+            [whole] => Ok(whole.into()),
+            ref parts => Ok(parts.join(" ").into()),
+        }
+    }
+
+    fn sensor(&self, row: &Row) -> Result<Name, SheetError> {
+        let Some(column) = self.sensor else { return Ok(Name::default()) };
+        let name = row.cell(column).ok_or_else(|| row.error("the sensor is missing"))?.to_lowercase();
+        // A column of whole numbers with a gap is often saved as decimals.
+        let name = name.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()).unwrap_or(&name);
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        Ok(name[stem.len()..]
+            .parse()
+            .map_or((name.to_owned(), None), |number| (stem.to_owned(), Some(number))))
+    }
+
+    /// None for a row with no value, which is a gap.
+    fn payload(&self, row: &Row) -> Result<Option<Vec<u8>>, SheetError> {
+        let present = |text: &&str| !MISSING.iter().any(|missing| text.eq_ignore_ascii_case(missing));
+        let cells: Vec<_> = self.values.iter().map(|column| row.cell(*column).filter(present)).collect();
+        if cells.iter().all(Option::is_none) {
+            return Ok(cells.is_empty().then(Vec::new));
+        }
+        let mut encoder = Encoder::new(Vec::new());
+        written(encoder.array(cells.len() as u64));
+        for cell in cells {
+            written(match cell.map(|text| (text, row.notation().parse(text))) {
+                None => encoder.null(),
+                Some((_, Ok(number))) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                    encoder.i64(number as i64)
+                }
+                Some((_, Ok(number))) if (number as f32).to_string() == number.to_string() => {
+                    encoder.f32(number as f32)
+                }
+                Some((_, Ok(number))) => encoder.f64(number),
+                Some((text, Err(NumberError::Invalid(_)))) => encoder.str(text),
+                Some((_, Err(ambiguous))) => return Err(row.error(ambiguous.to_string())),
+            });
+        }
+        let payload = encoder.into_writer();
+        if payload.len() > MAX_PAYLOAD {
+            return Err(row.error(format!("the values take more than the limit of {MAX_PAYLOAD} bytes")));
+        }
+        Ok(Some(payload))
+    }
+}
+
+fn written<T>(result: Result<T, minicbor::encode::Error<Infallible>>) {
+    result.expect("writing to memory cannot fail");
+}
+
+impl Replay {
+    pub fn read(text: &str, format: &Format) -> Result<Self, SheetError> {
+        let (sheet, columns) = Columns::find(text, format)?;
+        let (mut cells, mut rows) = (Vec::new(), Vec::new());
+        for row in sheet.rows() {
+            if let Some(payload) = columns.payload(&row)? {
+                rows.push((columns.sensor(&row)?, payload));
+                cells.push((row, columns.time(&row)?));
+            }
+        }
+        let times = times::read(&cells, columns.unit, format.date_order)?;
+        let earliest = times.iter().copied().min().unwrap_or(0);
+        let mut sensors: BTreeMap<Name, Vec<Reading>> = BTreeMap::new();
+        for ((sensor, payload), time) in rows.into_iter().zip(times) {
+            sensors
+                .entry(sensor)
+                .or_default()
+                .push(Reading { after: Duration::from_micros(time.abs_diff(earliest)), payload });
+        }
+        sensors.values_mut().for_each(|readings| readings.sort_unstable());
+        Ok(Self { sensors: sensors.into_iter().collect() })
+    }
+
+    pub fn sensors(&self) -> impl ExactSizeIterator<Item = &[Reading]> {
+        self.sensors.iter().map(|(_, readings)| readings.as_slice())
+    }
+
+    /// The readings of `node`, of a network with so many `senders`. Sensors whose names are all numbers of nodes are
+    /// those nodes. Others are nodes 1, 2 and so on, in the order of their names.
+    pub fn of(&self, node: u32, senders: u32) -> &[Reading] {
+        let is_node = |((stem, number), _): &(Name, _)| {
+            stem.is_empty() && number.is_some_and(|n| (1..=senders.into()).contains(&n))
+        };
+        // The names are sorted, so the ends speak for all.
+        let place = if self.sensors.first().is_some_and(is_node) && self.sensors.last().is_some_and(is_node) {
+            self.sensors.binary_search_by_key(&Some(node.into()), |((_, number), _)| *number).ok()
+        } else {
+            (node as usize).checked_sub(1)
+        };
+        place.and_then(|place| self.sensors.get(place)).map_or(&[], |(_, readings)| readings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: &str = "time,sensor,temperature,count\n2024-01-12T23:59:30,1,21.5,7\n2024-01-13T00:00:00,2,-3,\n2024-01-13T00:00:30,1,0.1234567891,300\n";
+
+    fn read(text: &str) -> Result<Replay, SheetError> {
+        Replay::read(text, &Format::default())
+    }
+
+    #[test]
+    fn values_travel_as_cbor_at_their_times() {
+        let replay = read(CLEAN).unwrap();
+        let shown = |node| {
+            Vec::from_iter(replay.of(node, 2).iter().map(|r| (r.after.as_secs(), hex::encode(&r.payload))))
+        };
+        assert_eq!(
+            shown(1),
+            [(0, "82fa41ac000007".to_owned()), (60, format!("82fb{:x}19012c", 0.1234567891_f64.to_bits()))]
+        );
+        assert_eq!(shown(2), [(30, "8222f6".to_owned())]);
+    }
+
+    #[test]
+    fn every_way_of_publishing_reads_the_same() {
+        for text in [
+            "Station log;;\n\nDate;Time;Mote ID;T;N\n13.01.2024;00.00.30;1;0,1234567891;300\n13.01.2024;00.00.00;2;-3,0;NA\n12.01.2024;23.59.30;01;21,5;7\n;;;;\n",
+            ",device_id,t,n,Timestamp\n0,1.0,21.5,7,1/12/2024 11:59:30 PM\n1,2.0,-3,NaN,1/13/2024 12:00:00 AM\n2,,,,1/13/2024 12:00:10 AM\n3,1.0,0.1234567891,300,1/13/2024 12:00:30 AM\n",
+            "ts|node|a|b\n1705103970000|1|21.5|7\n1705104000000|2|-3|null\n1705104030000|1|0.1234567891|300\n",
+            "date time moteid a b\n2024-01-12 23:59:30.0  1 21.5 7\n2024-01-13 00:00:00 2 -3\n2024-01-13 00:00:30 1 0.1234567891 300\n",
+            "Time (min)\tsensor\ta\tb\n10\t1\t21.5\t7\n10.5\t2\t-3\t\n11\t1\t0.1234567891\t300\n",
+            "time,sensor,a,b\n20240112235930,1,21.5,7\n20240113000000,2,-3\n20240113000030,1,0.1234567891,300\n",
+            "time,sensor,a,b\n2024-01-13T00:59:30+01:00,1,21.5,7\n2024-01-13T00:00:00Z,2,-3\n2024-01-13 02:00:30+02,1,0.1234567891,300\n",
+        ] {
+            assert_eq!(read(text), read(CLEAN), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_would_be_a_guess_is_refused_with_the_line_and_the_remedy() {
+        for (rows, cause) in [
+            (
+                "01/02/2024 10:00,a,1\n02/02/2024 10:00,a,1",
+                "line 2: the date `01/02/2024 10:00` is ambiguous",
+            ),
+            ("13/02/2024,a,1\n02/13/2024,a,1", "line 3: `02/13/2024` is no date in the order `dmy`"),
+            ("2024-02-30,a,1", "line 2: `2024-02-30` is not a date"),
+            ("2024-02-03 10:00Z,a,1\n2024-02-03 10:00,a,1", "line 3: `2024-02-03 10:00` cannot be compared"),
+            ("2024-03-31 01:00 CET,a,1\n2024-03-31 03:00 CEST,a,1", "cannot be compared"),
+            ("45325.5,a,1", "traffic.format.time_unit"),
+            ("5,a,1\nsoon,a,1", "line 3: the time `soon` is not a number"),
+            (",a,1", "line 2: the time is missing"),
+            ("5,,1", "line 2: the sensor is missing"),
+            ("5,a,\"1,234\"", "could mean 1234 or 1.234"),
+        ] {
+            let error = read(&format!("time,sensor,value\n{rows}\n")).unwrap_err().to_string();
+            assert!(error.contains(cause), "{rows}: {error}");
+        }
+        assert!(
+            read("time,probe,value\n")
+                .unwrap_err()
+                .to_string()
+                .contains("line 1 lacks `sensor`; traffic.format")
+        );
+    }
+
+    #[test]
+    fn the_format_settles_the_doubt() {
+        let span = |text, format| Replay::read(text, &format).unwrap().of(1, 1)[1].after.as_secs();
+        let named = Format {
+            time_column: Some("When".into()),
+            sensor_column: Some("none".into()),
+            ..Format::default()
+        };
+        let dates = "when,v\n01/02/2024,1\n02/02/2024,1\n";
+        assert_eq!(span(dates, Format { date_order: Some(DateOrder::Dmy), ..named.clone() }), 86400);
+        assert_eq!(span(dates, Format { date_order: Some(DateOrder::Mdy), ..named.clone() }), 31 * 86400);
+        assert_eq!(
+            span("when,v\n45325.5,1\n45325.5006944444,1\n", Format { time_unit: Some(TimeUnit::D), ..named }),
+            60
+        );
+    }
+
+    #[test]
+    fn sensors_become_nodes_by_number_or_else_in_order() {
+        let counts = |names: [&str; 3], senders| {
+            let replay =
+                read(&format!("time,sensor\n{}", names.map(|name| format!("0,{name}\n")).concat())).unwrap();
+            [1, 2, 3].map(|node| replay.of(node, senders).len())
+        };
+        assert_eq!(counts(["3", "1", "3"], 3), [1, 0, 2]);
+        assert_eq!(counts(["3", "1", "3"], 2), [1, 2, 0]);
+        assert_eq!(counts(["S10", "s2", "s10"], 3), [1, 2, 0]);
+    }
+}
