@@ -1,12 +1,13 @@
 //! Reading users' files within a limit, and writing ours in one step.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 pub const MAX_CSV_BYTES: u64 = pqsim_core::sheet::MAX_BYTES as u64;
+const DRAFT: &str = "partial";
 
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let file = File::open(path).context("cannot open the file")?;
@@ -22,10 +23,25 @@ pub fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
-/// No reader ever meets half a file.
+/// No reader ever meets half a file, and a full disk leaves the earlier one as it was.
 pub fn write_file(path: &Path, text: &str) -> Result<()> {
-    let draft = path.with_extension(format!("{}.partial", std::process::id()));
-    fs::write(&draft, text)
-        .and_then(|()| fs::rename(&draft, path))
+    let draft = path.with_extension(format!("{}.{DRAFT}", std::process::id()));
+    let write = || {
+        let mut file = File::create(&draft)?;
+        file.write_all(text.as_bytes())?;
+        // A network file system reports a full disk only now.
+        file.sync_data()?;
+        fs::rename(&draft, path)
+    };
+    write()
+        .inspect_err(|_| _ = fs::remove_file(&draft))
         .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes what a killed writer left in `folder`. The caller must be the only one to write there.
+pub fn remove_drafts(folder: &Path) {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths
+        .filter(|path| path.extension().is_some_and(|end| end == DRAFT))
+        .for_each(|path| _ = fs::remove_file(path));
 }

@@ -1,12 +1,17 @@
-//! `pqsim task`.
+//! `pqsim task`, which Slurm starts for each run.
+
+use std::path::PathBuf;
 
 use crate::failure::Failure;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    array: PathBuf,
+    index: usize,
+}
 
 impl Args {
     pub fn execute(self) -> Result<(), Failure> {
-        Err(anyhow::anyhow!("not available").into())
+        Ok(crate::run::make_task(&self.array, self.index)?)
     }
 }

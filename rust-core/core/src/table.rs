@@ -27,10 +27,29 @@ impl Cell {
     /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
     fn for_spreadsheet(&self) -> String {
         match self {
-            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            Self::Text(text) if is_formula(text) => format!("'{text}"),
             cell => cell.to_string(),
         }
     }
+
+    /// The text that a cell of our own CSV was written from.
+    pub fn text_from_spreadsheet(written: &str) -> &str {
+        written.strip_prefix('\'').filter(|text| is_formula(text)).unwrap_or(written)
+    }
+
+    /// A cell that is written just like this.
+    pub fn from_spreadsheet(written: &str) -> Self {
+        let number = written.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Number);
+        let mut readings =
+            [Some(Self::Empty), written.parse().ok().map(Self::Count), number].into_iter().flatten();
+        readings
+            .find(|cell| cell.to_string() == written)
+            .unwrap_or_else(|| Self::text_from_spreadsheet(written).into())
+    }
+}
+
+fn is_formula(text: &str) -> bool {
+    text.trim_start().starts_with(['=', '+', '-', '@'])
 }
 
 impl fmt::Display for Cell {
@@ -110,7 +129,9 @@ impl Table {
     pub fn to_csv(&self) -> String {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let rows = self.rows.iter().map(|row| row.iter().map(Cell::for_spreadsheet).collect());
-        for record in std::iter::once(self.columns.clone()).chain(rows) {
+        let header: Vec<String> =
+            self.columns.iter().map(|name| Cell::from(name).for_spreadsheet()).collect();
+        for record in std::iter::once(header).chain(rows) {
             writer.write_record(&record).expect("rows are equally long and go to memory");
         }
         let bytes = writer.into_inner().expect("writing to memory cannot fail");
@@ -144,5 +165,8 @@ mod tests {
         let mut table = Table::new(["a", "b", "c", "d", "e"]);
         table.push(row!["=1+1", -2.5, 0.1 + 0.2, f64::INFINITY, "x,y"]);
         assert_eq!(table.to_csv(), "a,b,c,d,e\n'=1+1,-2.5,0.3,,\"x,y\"\n");
+        for cell in row!["-3dBm", "'a", -2.5, 7_u8, "007", "inf", None::<f64>] {
+            assert_eq!(Cell::from_spreadsheet(&cell.for_spreadsheet()), cell);
+        }
     }
 }

@@ -1,24 +1,28 @@
 //! `pqsim run`.
 
-mod comparison;
 mod pool;
-
-mod summary;
+mod slurm;
+mod task;
 
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use pqsim_bridge::files::{create_folder, write_file};
-use pqsim_bridge::results::{Labels, Manifest, RunRow, runs_table, slug};
+use pqsim_bridge::results::{Labels, slug};
 
 use crate::drivers::Drivers;
 use crate::failure::Failure;
+use crate::report::index::{Group, Index, Run};
+use crate::report::{self, BaselineArg};
+use crate::scenario::schema::Estimates;
 use crate::scenario::{Plan, Selection};
-use crate::table::{Format, FormatArg};
-use pool::Task;
+use crate::table::FormatArg;
+pub use slurm::make_task;
+use task::Task;
+pub use task::{LOG, REPEAT};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,93 +31,123 @@ pub struct Args {
     /// The folder for the results [default: results/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How many runs to make at once [default: one per core]
+    /// How many runs to make at once [default: one per core, or with --slurm no limit]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Also record every operation, message, datagram and frame
     #[arg(long)]
     trace: bool,
+    /// Repeat the runs with the estimated costs at both ends of their error ranges
+    #[arg(long)]
+    sensitivity: bool,
+    /// Submit the runs to Slurm as job arrays; `pqsim report DIR` collects them
+    #[arg(long)]
+    slurm: bool,
+    /// Pass an option to sbatch, such as --sbatch=--time=2:00:00
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    #[command(flatten)]
+    baseline: BaselineArg,
     #[command(flatten)]
     format: FormatArg,
 }
 
 impl Args {
     pub fn execute(self) -> Result<(), Failure> {
-        let plan = self.selection.plan()?;
+        let mut plan = self.selection.plan()?;
+        if self.sensitivity {
+            plan.add_extremes().map_err(|error| Failure::BadInput(error.context("--sensitivity")))?;
+        }
+        let cases: Vec<&str> = plan.variants.iter().map(|variant| variant.case.as_str()).collect();
+        plan.baseline = self.baseline.among(&cases)?.or(plan.baseline);
         let out = self.out.clone().unwrap_or_else(|| Path::new("results").join(slug(&plan.name)));
         if out.exists() && !out.is_dir() {
             return Err(Failure::BadInput(anyhow!("--out: {} is a file, not a folder", out.display())));
         }
         plan.print_warnings();
-        let rows = self.make_runs(&plan, &out)?;
+        let cluster = self.slurm.then(slurm::Cluster::find).transpose()?;
+        let (index, mut tasks) = self.identify(&plan)?;
 
-        let summary = summary::table(&plan.swept_keys, &rows);
-        write_file(&out.join("runs.csv"), &runs_table(&plan.swept_keys, &rows).to_csv())?;
-        write_file(&out.join("summary.csv"), &summary.to_csv())?;
-        if self.format.format == Format::Table {
-            self.format.print(&comparison::table(&plan.swept_keys, &summary))?;
-            let caveats: BTreeSet<_> =
-                plan.variants.iter().flat_map(|variant| variant.resolved.caveats()).collect();
-            crate::table::print_text(&comparison::notes(&summary, caveats))?;
-        } else {
-            self.format.print(&summary)?;
+        let _lock = prepare(&out, &plan)?;
+        index.write(&out)?;
+        let wanted = tasks.len();
+        tasks.retain(|task| !task.is_finished(&out));
+        if tasks.len() < wanted {
+            eprintln!("{} of {wanted} runs are in {} already", wanted - tasks.len(), out.display());
         }
-        eprintln!("Results are in {}", out.display());
-        match rows.iter().filter(|row| row.manifest.is_none()).count() {
-            0 => Ok(()),
-            failed => {
-                Err(anyhow!("{failed} of {} runs failed; each has a log.txt in its folder", rows.len())
-                    .into())
-            }
-        }
-    }
-
-    /// Makes the runs that `out` lacks.
-    fn make_runs(&self, plan: &Plan, out: &Path) -> Result<Vec<RunRow>> {
-        let mut drivers = Drivers::default();
-        for variant in &plan.variants {
-            drivers.options(&variant.resolved.scenario, self.trace)?;
-        }
-        create_folder(out)?;
-        let lock = File::open(out)?;
-        // Some cluster file systems have no locks, which is no reason to refuse.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            bail!("another pqsim is writing to {}", out.display());
-        }
-        for (path, text) in &plan.inputs.files {
-            let path = out.join(path);
-            create_folder(path.parent().unwrap_or(out))?;
-            write_file(&path, text)?;
-        }
-
-        let (mut rows, mut tasks) = (Vec::new(), Vec::new());
-        let finished =
-            |folder: &Path| Manifest::read(folder).ok().filter(|manifest| manifest.trace || !self.trace);
-        for run in plan.runs() {
-            let scenario = run.scenario_yaml()?;
-            let options = drivers.options(&run.variant.resolved.scenario, self.trace)?;
-            let labels =
-                Labels { case: run.variant.case.clone(), repetition: run.repetition.into(), seed: run.seed };
-            let point = run.variant.point.clone();
-            let name = labels.run_name(&format!(
-                "{:?}",
-                (env!("PQSIM_SOURCE_HASH"), &options.simulator, &scenario, &point)
-            ));
-            let folder = out.join("runs").join(&name);
-            if finished(&folder).is_none() {
-                tasks.push(Task { name: name.clone(), labels: labels.clone(), folder, scenario, options });
-            }
-
-            rows.push(RunRow { run: name, labels, point, manifest: None });
-        }
-        if tasks.len() < rows.len() {
-            eprintln!("{} of {} runs are in {} already", rows.len() - tasks.len(), rows.len(), out.display());
+        if let Some(cluster) = cluster.filter(|_| !tasks.is_empty()) {
+            cluster.submit(&out, tasks, self.jobs, &self.sbatch)?;
+            eprintln!("Collect the results with: pqsim report {}", out.display());
+            return Ok(());
         }
         let jobs = self.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
-        pool::run_all(&tasks, jobs.get());
-        for row in &mut rows {
-            row.manifest = finished(&out.join("runs").join(&row.run));
-        }
-        Ok(rows)
+        let failed = pool::run_all(&out, &tasks, jobs.get())?;
+        report::publish(&out, index, &failed, &self.format)
     }
+
+    /// Names each run by its content.
+    fn identify(&self, plan: &Plan) -> Result<(Index, Vec<Task>)> {
+        let (mut drivers, mut groups, mut tasks) = (Drivers::default(), Vec::new(), Vec::new());
+        let central = plan.variants.iter().map(|variant| (Estimates::Central, variant));
+        for (estimates, variant) in central.chain(plan.extremes.iter().map(|(end, variant)| (*end, variant)))
+        {
+            let scenario = &variant.resolved.scenario;
+            let options = drivers.options(scenario, self.trace)?;
+            let mut runs = Vec::new();
+            for run in variant.runs() {
+                let labels =
+                    Labels { case: variant.case.clone(), repetition: run.repetition.into(), seed: run.seed };
+                let identity = (env!("PQSIM_SOURCE_HASH"), &options.simulator, run.settings()?);
+                let name = labels.run_name(&format!("{identity:?}"));
+                runs.push(Run { name: name.clone(), repetition: labels.repetition, seed: run.seed });
+                tasks.push(Task::new(name, labels, run.scenario_yaml()?, &options));
+            }
+            groups.push(Group {
+                case: variant.case.clone(),
+                point: variant.point.clone(),
+                estimates,
+                budget: variant.budget.clone(),
+                runs,
+            });
+        }
+        // Two groups may have the same settings: with no estimated cost, say, at both ends of the estimates.
+        let mut seen = BTreeSet::new();
+        tasks.retain(|task| seen.insert(task.name.clone()));
+        // Then a stopped campaign has some of every case, and the runs so far predict the time left.
+        tasks.sort_by_key(|task| task.labels.repetition);
+
+        let caveats = plan.variants.iter().flat_map(|variant| variant.resolved.caveats());
+        let mut arguments = plan.arguments.clone();
+        arguments.extend(self.sensitivity.then(|| "--sensitivity".to_owned()));
+        let index = Index {
+            name: plan.name.clone(),
+            scenario: Some(plan.source.clone()),
+            arguments,
+            inputs: plan.inputs.files.keys().cloned().collect(),
+            baseline: plan.baseline.clone(),
+            swept_keys: plan.swept_keys.clone(),
+            caveats: caveats.map(String::from).collect(),
+            warnings: plan.warnings.clone(),
+            groups,
+            ..Index::default()
+        };
+        Ok((index, tasks))
+    }
+}
+
+/// Makes the folder, waits until no other command runs in it, and copies the input files there.
+fn prepare(out: &Path, plan: &Plan) -> Result<File> {
+    create_folder(&out.join("runs"))?;
+    let lock = File::open(out)?;
+    // Some cluster file systems have no locks, which is no reason to refuse.
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        eprintln!("Waiting for another pqsim, which is writing to {}", out.display());
+        lock.lock()?;
+    }
+    for (path, text) in &plan.inputs.files {
+        let path = out.join(path);
+        create_folder(path.parent().unwrap_or(out))?;
+        write_file(&path, text)?;
+    }
+    Ok(lock)
 }

@@ -1,83 +1,88 @@
-//! Making runs side by side, each in a process of its own, so that a crashed simulator costs one run.
+//! Making runs side by side on this machine, and showing the progress.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
-use pqsim_bridge::files::{create_folder, write_file};
-use pqsim_bridge::results::Labels;
+use anyhow::Result;
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
-use crate::simulate::{self, Options};
+use super::task::Task;
 
 const STEPS_PER_RUN: u64 = 100;
 
-#[derive(Debug)]
-pub struct Task {
-    pub name: String,
-    pub labels: Labels,
-    pub folder: PathBuf,
-    pub scenario: String,
-    pub options: Options,
-}
+/// A run that fails is reported, and the others go on. Returns the names of those that failed.
+pub fn run_all(out: &Path, tasks: &[Task], jobs: usize) -> Result<BTreeSet<String>> {
+    let total = tasks.len() as u64 * STEPS_PER_RUN;
+    let started = Instant::now();
+    // Runs differ in length, so the recent pace, which indicatif would use, predicts badly.
+    let left = move |steps: u64| {
+        (steps > 0).then(|| HumanDuration(started.elapsed().mul_f64((total - steps) as f64 / steps as f64)))
+    };
+    let style = ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} gone{left}  {wide_msg}")?;
+    let style = style.with_key("left", move |state: &ProgressState, text: &mut dyn std::fmt::Write| {
+        _ = left(state.pos()).map(|left| write!(text, ", {left:#} left"));
+    });
+    let bar = ProgressBar::new(total).with_style(style);
+    explain_interruption(bar.clone())?;
 
-/// A run that fails is reported, and the others go on.
-pub fn run_all(tasks: &[Task], jobs: usize) {
-    let style =
-        ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} gone, {eta} left  {wide_msg}");
-    let bar = ProgressBar::new(tasks.len() as u64 * STEPS_PER_RUN)
-        .with_style(style.unwrap_or(ProgressStyle::default_bar()));
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
+        let mut failed = Vec::new();
         while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let (started, mut steps) = (Instant::now(), 0);
-            let outcome = run_one(task, |line| match line.parse::<f64>() {
-                Ok(share) => {
-                    let reached = ((share * STEPS_PER_RUN as f64) as u64).clamp(steps, STEPS_PER_RUN);
-                    bar.inc(reached - std::mem::replace(&mut steps, reached));
-                    bar.set_message("");
-                }
-                Err(_) if bar.is_hidden() && line.ends_with(" 100%") => eprintln!("{}: {line}", task.name),
-                Err(_) => bar.set_message(format!("{}: {line}", task.name)),
-            });
-            bar.inc(STEPS_PER_RUN - steps);
-            let verdict = match outcome {
+            let started = Instant::now();
+            let verdict = match make(task, out, &bar) {
                 Ok(()) => format!("done in {:.1} s", started.elapsed().as_secs_f64()),
-                Err(error) => format!("failed: {error:#}"),
+                Err(error) => {
+                    failed.push(task.name.clone());
+                    format!("failed: {error:#}")
+                }
             };
             let count = done.fetch_add(1, Ordering::Relaxed) + 1;
-            bar.suspend(|| eprintln!("[{count}/{}] {} {verdict}", tasks.len(), task.name));
+            let left = left(bar.position()).filter(|_| bar.is_hidden() && count < tasks.len());
+            let left = left.map_or(String::new(), |left| format!("; about {left} left"));
+            bar.suspend(|| eprintln!("[{count}/{}] {} {verdict}{left}", tasks.len(), task.name));
         }
+        failed
     };
-    std::thread::scope(|scope| (0..jobs.min(tasks.len())).for_each(|_| _ = scope.spawn(work)));
+    let failed = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs.min(tasks.len())).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a worker panicked")).collect()
+    });
     bar.finish_and_clear();
+    Ok(failed)
 }
 
-/// `progress` gets each line that the run prints.
-fn run_one(task: &Task, mut progress: impl FnMut(&str)) -> Result<()> {
-    create_folder(&task.folder)?;
-    write_file(&task.folder.join(simulate::SCENARIO), &task.scenario)?;
-    let log = task.folder.join("log.txt");
-    let mut child = Command::new(std::env::current_exe()?)
-        .args(task.options.arguments(&task.folder, &task.labels))
-        // These would change ns-3's results behind the scenario's back.
-        .env_remove("NS_ATTRIBUTE_DEFAULT")
-        .env_remove("NS_GLOBAL_VALUE")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(File::create(&log)?)
-        .spawn()?;
-    if let Some(output) = child.stdout.take() {
-        BufReader::new(output).lines().map_while(Result::ok).for_each(|line| progress(&line));
-    }
-    let status = child.wait()?;
-    ensure!(status.success(), "{status}; see {}", log.display());
-    if log.metadata()?.len() == 0 {
-        fs::remove_file(log)?;
-    }
+fn make(task: &Task, out: &Path, bar: &ProgressBar) -> Result<()> {
+    let mut steps = 0;
+    let outcome = task.make(out, |line| match line.parse::<f64>() {
+        Ok(share) => {
+            let reached = ((share * STEPS_PER_RUN as f64) as u64).clamp(steps, STEPS_PER_RUN);
+            bar.inc(reached - std::mem::replace(&mut steps, reached));
+            bar.set_message("");
+        }
+        Err(_) if bar.is_hidden() && line.ends_with(" 100%") => eprintln!("{}: {line}", task.name),
+        Err(_) => bar.set_message(format!("{}: {line}", task.name)),
+    });
+    bar.inc(STEPS_PER_RUN - steps);
+    outcome
+}
+
+/// Nothing needs tidying: the runs die with this process, and only a whole one has a manifest.
+fn explain_interruption(bar: ProgressBar) -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            bar.suspend(|| {
+                // Ctrl-C may have ended the reader of a pipe too, and `eprintln!` would panic.
+                let text = b"\nStopped. The finished runs are kept, and the same command makes the rest.\n";
+                _ = std::io::Write::write_all(&mut std::io::stderr(), text);
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            });
+        }
+    });
     Ok(())
 }

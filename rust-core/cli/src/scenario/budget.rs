@@ -1,1 +1,78 @@
-//! Limits on result columns.
+//! `budget`: limits on the columns of `runs.csv`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use pqsim_core::names;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::decode::decode;
+use super::quantity::{Share, Span};
+use crate::report::numeric_columns;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub column: String,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Bounds {
+    min: Option<String>,
+    max: Option<String>,
+}
+
+impl Limit {
+    pub fn allows(&self, value: f64) -> bool {
+        self.min.is_none_or(|min| value >= min) && self.max.is_none_or(|max| value <= max)
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.min.filter(|_| self.max.is_some()).map(|min| write!(f, "{min} ≤ ")).transpose()?;
+        match (self.min, self.max) {
+            (Some(min), None) => write!(f, "{} ≥ {min}", self.column),
+            (_, max) => write!(f, "{} ≤ {}", self.column, max.unwrap_or(f64::INFINITY)),
+        }
+    }
+}
+
+pub fn read(budget: Option<Value>) -> Result<Vec<Limit>> {
+    let Some(budget) = budget.filter(|budget| !budget.is_null()) else { return Ok(Vec::new()) };
+    let mut sections: BTreeMap<String, BTreeMap<String, Bounds>> =
+        decode(&Value::from_iter([("budget", budget)]))?;
+    let limit = |(column, bounds): (String, Bounds)| {
+        let column =
+            names::find("column", &column, numeric_columns(), |name| name).context("budget")?.clone();
+        let bound = |end: &str, text: Option<String>| {
+            text.map(|text| amount(&column, &text))
+                .transpose()
+                .with_context(|| format!("budget.{column}.{end}"))
+        };
+        let (min, max) = (bound("min", bounds.min)?, bound("max", bounds.max)?);
+        ensure!(min.or(max).is_some(), "budget.{column}: give a `min`, a `max`, or both");
+        ensure!(min.zip(max).is_none_or(|(min, max)| min <= max), "budget.{column}: `min` is above `max`");
+        Ok(Limit { column, min, max })
+    };
+    sections.remove("budget").unwrap_or_default().into_iter().map(limit).collect()
+}
+
+/// A number in the column's unit. A time or a share may bring its own.
+fn amount(column: &str, text: &str) -> Result<f64> {
+    let plain = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    if column.ends_with("_ratio") {
+        let share = text.parse::<Share>().map_err(anyhow::Error::msg)?.0;
+        ensure!((0.0..=1.0).contains(&share), "{text} is out of range; write a share like 0.9 or 90%");
+        // 95 × 0.01 is a little more than 0.95.
+        Ok((share * 1e12).round() / 1e12)
+    } else if plain.is_none() && column.ends_with("_ms") {
+        Ok(text.parse::<Span>().map_err(anyhow::Error::msg)?.0 / 1e6)
+    } else {
+        plain.with_context(|| format!("`{text}` is not a number"))
+    }
+}

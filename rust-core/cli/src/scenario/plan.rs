@@ -9,15 +9,17 @@ use pqsim_core::{names, random};
 use rand::RngExt;
 use serde_json::{Map, Value};
 
+use super::budget::{self, Limit};
 use super::inputs::Inputs;
 use super::resolve::Resolved;
-use super::schema::Scenario;
+use super::schema::{Estimates, Scenario};
 use super::tree::{self, Setting};
 use super::yaml;
 
 const MAX_RUNS: u64 = 100_000;
 /// The case of a scenario that names none.
 const DEFAULT_CASE: &str = "default";
+const ESTIMATES: &str = "devices.estimates";
 
 /// One case at one sweep point.
 #[derive(Debug)]
@@ -26,6 +28,28 @@ pub struct Variant {
     /// A value for each swept key.
     pub point: Vec<Cell>,
     pub resolved: Resolved,
+    pub budget: Vec<Limit>,
+}
+
+impl Variant {
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let Scenario { seed, repetitions, .. } = self.resolved.scenario;
+        (0..repetitions).map(move |repetition| Run {
+            variant: self,
+            repetition,
+            seed: run_seed(seed, repetition),
+        })
+    }
+
+    fn has_estimates(&self) -> bool {
+        self.resolved.uses.iter().any(|(device, scheme)| {
+            scheme
+                .kind
+                .operations()
+                .iter()
+                .any(|operation| device.cost(scheme, *operation).is_some_and(|cost| cost.range.is_some()))
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -38,25 +62,43 @@ pub struct Run<'a> {
 impl Run<'_> {
     /// A scenario that makes this run and no other.
     pub fn scenario_yaml(&self) -> Result<String> {
-        let scenario = Scenario { seed: self.seed, repetitions: 1, ..self.variant.resolved.scenario.clone() };
-        Ok(serde_saphyr::to_string(&scenario.to_tree()?)?)
+        Ok(serde_saphyr::to_string(&self.scenario().to_tree()?)?)
+    }
+
+    /// All of the scenario that decides the run's results.
+    pub fn settings(&self) -> Result<String> {
+        Ok(Scenario { name: None, ..self.scenario() }.to_tree()?.to_string())
+    }
+
+    fn scenario(&self) -> Scenario {
+        Scenario { seed: self.seed, repetitions: 1, ..self.variant.resolved.scenario.clone() }
     }
 }
 
 #[derive(Debug)]
 pub struct Plan {
     pub name: String,
+    /// The scenario as it was read, and the flags that changed it.
+    pub source: String,
+    pub arguments: Vec<String>,
+    pub baseline: Option<String>,
     pub swept_keys: Vec<String>,
     pub variants: Vec<Variant>,
+    /// See [`Plan::add_extremes`].
+    pub extremes: Vec<(Estimates, Variant)>,
     pub inputs: Inputs,
     pub warnings: BTreeSet<String>,
+    layers: Layers,
 }
 
-/// A scenario's settings, in their three layers.
+/// A scenario's settings, in their layers. Each overrides those before it.
+#[derive(Debug, Default)]
 struct Layers {
     base: Vec<Setting>,
     cases: Vec<(String, Vec<Setting>)>,
     sweep: Vec<(String, Vec<Value>)>,
+    overrides: Vec<Setting>,
+    baseline: Option<Value>,
 }
 
 impl Plan {
@@ -68,68 +110,60 @@ impl Plan {
         settings: &[String],
         cases: &[String],
     ) -> Result<Self> {
+        let source = serde_saphyr::to_string(&file)?;
         let mut layers = Layers::read(file)?;
-        let mut overrides = Vec::new();
         for setting in settings {
-            overrides.extend(layers.set(setting).with_context(|| format!("--set {setting}"))?);
+            layers.set(setting).with_context(|| format!("--set {setting}"))?;
         }
-        layers.select(cases)?;
-        let mut warnings = layers.overridden(&overrides);
-        layers.sweep.retain(|(swept, _)| !overrides.iter().any(|(key, _)| key == swept));
+        let baseline = layers.select(cases)?;
+        let mut warnings = layers.overridden();
+        layers.sweep.retain(|(swept, _)| !layers.overrides.iter().any(|(key, _)| key == swept));
 
-        let points =
-            layers.sweep.iter().fold(1_u64, |points, (_, values)| points.saturating_mul(values.len() as u64));
-        let too_many =
-            || format!("the cases, sweep and repetitions make more than the limit of {MAX_RUNS} runs");
-        let mut remaining = points.saturating_mul(layers.cases.len() as u64);
-        ensure!(remaining <= MAX_RUNS, too_many());
-        let varied = layers.cases.iter().flat_map(|(_, settings)| settings).map(|(key, _)| key);
-        let repetitions_vary =
-            varied.chain(layers.sweep.iter().map(|(key, _)| key)).any(|key| key == "repetitions");
-
-        let mut base = Value::Object(Map::new());
-        tree::apply(&mut base, &layers.base);
-        let (mut inputs, mut variants, mut runs) = (Inputs::new(folder), Vec::new(), 0_u64);
-        for index in 0..points {
-            let point = layers.point(index);
-            let swept = tree::flatten(point.clone())?;
-            for (case, settings) in &layers.cases {
-                let mut resolve =
-                    |settings| resolve(&base, [settings, &swept, &overrides], name, &mut inputs);
-                let resolved = resolve(settings).map_err(|error| match resolve(&[]) {
-                    Err(without) if format!("{without:#}") == format!("{error:#}") => error,
-                    _ => error.context(format!("in case `{case}`")),
-                })?;
-                let repetitions = u64::from(resolved.scenario.repetitions);
-                (runs, remaining) = (runs + repetitions, remaining - 1);
-                ensure!(
-                    runs + remaining * if repetitions_vary { 1 } else { repetitions } <= MAX_RUNS,
-                    too_many()
-                );
-                warnings.extend(resolved.warnings.iter().cloned());
-                let point = point.iter().map(|(_, value)| cell(value)).collect();
-                variants.push(Variant { case: case.clone(), point, resolved });
-            }
-        }
-        let name = variants[0].resolved.scenario.name.clone().unwrap_or_default();
+        let mut inputs = Inputs::new(folder);
+        let variants = layers.variants(name, &mut inputs)?;
+        warnings.extend(variants.iter().flat_map(|variant| variant.resolved.warnings.iter().cloned()));
+        let flags =
+            settings.iter().map(|value| ("set", value)).chain(cases.iter().map(|value| ("case", value)));
         Ok(Self {
-            name,
-            swept_keys: layers.sweep.into_iter().map(|(key, _)| key).collect(),
+            name: variants[0].resolved.scenario.name.clone().unwrap_or_default(),
+            source,
+            arguments: flags.map(|(flag, value)| format!("--{flag}={value}")).collect(),
+            baseline,
+            swept_keys: layers.sweep.iter().map(|(key, _)| key.clone()).collect(),
             variants,
+            extremes: Vec::new(),
             inputs,
             warnings,
+            layers,
         })
     }
 
+    /// Adds every variant again with its estimated costs at the low end of their ranges, and then at the high end.
+    pub fn add_extremes(&mut self) -> Result<()> {
+        let is_central =
+            |variant: &Variant| variant.resolved.scenario.devices.estimates == Estimates::Central;
+        ensure!(self.variants.iter().all(is_central), "it sets {ESTIMATES} itself, so the scenario must not");
+        ensure!(
+            3 * self.runs().count() as u64 <= MAX_RUNS,
+            "it triples the runs, to more than the limit of {MAX_RUNS}"
+        );
+        for end in [Estimates::Low, Estimates::High] {
+            self.layers.overrides.push((ESTIMATES.to_owned(), serde_json::to_value(end)?));
+            let moved = self.layers.variants(&self.name, &mut self.inputs);
+            self.layers.overrides.pop();
+            for (mut variant, central) in moved?.into_iter().zip(&self.variants) {
+                // With nothing to move, the central runs serve again.
+                if !central.has_estimates() {
+                    variant.resolved.scenario = central.resolved.scenario.clone();
+                }
+                self.extremes.push((end, variant));
+            }
+        }
+        Ok(())
+    }
+
     pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
-        self.variants.iter().flat_map(|variant| {
-            let Scenario { seed, repetitions, .. } = variant.resolved.scenario;
-            (0..repetitions).map(move |repetition| Run {
-                variant,
-                repetition,
-                seed: run_seed(seed, repetition),
-            })
-        })
+        self.variants.iter().flat_map(Variant::runs)
     }
 
     pub fn print_warnings(&self) {
@@ -138,14 +172,21 @@ impl Plan {
 }
 
 /// `name` is for a scenario that gives none.
-fn resolve(base: &Value, layers: [&[Setting]; 3], name: &str, inputs: &mut Inputs) -> Result<Resolved> {
+fn resolve(
+    base: &Value,
+    layers: [&[Setting]; 3],
+    name: &str,
+    inputs: &mut Inputs,
+) -> Result<(Resolved, Vec<Limit>)> {
     let mut tree = base.clone();
     layers.into_iter().for_each(|layer| tree::apply(&mut tree, layer));
+    let budget = budget::read(tree.as_object_mut().and_then(|keys| keys.remove("budget")))?;
+    ensure!(tree.get("baseline").is_none(), "baseline: it belongs at the top of the file");
     let mut scenario = Scenario::from_tree(tree)?;
     ensure!(scenario.cases.is_none() && scenario.sweep.is_none(), "cases and sweeps cannot be nested");
     ensure!(scenario.repetitions > 0, "repetitions: 0 is out of range; it must be at least 1");
     scenario.name.get_or_insert_with(|| name.to_owned());
-    Resolved::new(scenario, inputs)
+    Ok((Resolved::new(scenario, inputs)?, budget))
 }
 
 /// Counting upwards would make the repetitions of seed 1 and of seed 2 the same runs. Spreadsheets keep 15 digits.
@@ -153,7 +194,7 @@ fn run_seed(seed: u64, repetition: u32) -> u64 {
     if repetition == 0 { seed } else { random::stream(seed, repetition, "repetition").random::<u64>() >> 24 }
 }
 
-fn cell(value: &Value) -> Cell {
+pub fn cell(value: &Value) -> Cell {
     serde::Deserialize::deserialize(value).unwrap_or_else(|_| Cell::Text(value.to_string()))
 }
 
@@ -167,13 +208,14 @@ fn mapping(value: Value, what: &str) -> Result<Map<String, Value>> {
 
 impl Layers {
     fn read(file: Map<String, Value>) -> Result<Self> {
-        let mut layers = Self { base: Vec::new(), cases: Vec::new(), sweep: Vec::new() };
+        let mut layers = Self::default();
         let mut base = Vec::new();
         for (key, value) in file {
             match tree::canonical(&key).as_str() {
                 "cases" if layers.cases.is_empty() => layers.read_cases(value)?,
                 "sweep" if layers.sweep.is_empty() => layers.read_sweep(value)?,
-                "cases" | "sweep" => bail!("duplicate key `{key}`"),
+                "baseline" if layers.baseline.is_none() => layers.baseline = Some(value),
+                "cases" | "sweep" | "baseline" => bail!("duplicate key `{key}`"),
                 _ => base.push((key, value)),
             }
         }
@@ -209,13 +251,14 @@ impl Layers {
         Ok(())
     }
 
-    /// Takes one `--set`. It changes the cases or the sweep itself, or else is returned to go over them.
-    fn set(&mut self, setting: &str) -> Result<Vec<Setting>> {
+    /// Takes one `--set`. It changes the cases or the sweep itself, or else goes over them.
+    fn set(&mut self, setting: &str) -> Result<()> {
         let (key, text) = setting.split_once('=').context("expected KEY=VALUE")?;
         ensure!(!text.trim().is_empty(), "the value is missing");
         let value = yaml::parse(text)?;
         let (section, inner) = key.split_once('.').unwrap_or((key, ""));
         match (tree::canonical(section).as_str(), inner) {
+            ("baseline", "") => self.baseline = Some(value),
             ("sweep", "") => {
                 self.sweep.clear();
                 self.read_sweep(value)?;
@@ -234,25 +277,69 @@ impl Layers {
                     .filter(|(name, _)| *name == case)
                     .for_each(|(_, own)| own.extend(settings.clone()));
             }
-            _ => return tree::flatten([(key.to_owned(), value)]),
+            _ => self.overrides.extend(tree::flatten([(key.to_owned(), value)])?),
         }
-        Ok(Vec::new())
+        Ok(())
     }
 
-    fn select(&mut self, wanted: &[String]) -> Result<()> {
+    /// Keeps the wanted cases, and returns the baseline that the scenario names.
+    fn select(&mut self, wanted: &[String]) -> Result<Option<String>> {
         if self.cases.is_empty() {
             self.cases.push((DEFAULT_CASE.to_owned(), Vec::new()));
         }
         let find = |name: &String| Ok(names::find("case", name, &self.cases, |(name, _)| name)?.0.clone());
         let wanted: Vec<_> = wanted.iter().map(find).collect::<Result<_>>()?;
+        let baseline = self
+            .baseline
+            .as_ref()
+            .map(|name| find(&cell(name).to_string()))
+            .transpose()
+            .context("baseline")?;
         self.cases.retain(|(name, _)| wanted.is_empty() || wanted.contains(name));
-        Ok(())
+        Ok(baseline)
+    }
+
+    fn variants(&self, name: &str, inputs: &mut Inputs) -> Result<Vec<Variant>> {
+        let points =
+            self.sweep.iter().fold(1_u64, |points, (_, values)| points.saturating_mul(values.len() as u64));
+        let too_many =
+            || format!("the cases, sweep and repetitions make more than the limit of {MAX_RUNS} runs");
+        let mut remaining = points.saturating_mul(self.cases.len() as u64);
+        ensure!(remaining <= MAX_RUNS, too_many());
+        let varied = self.cases.iter().flat_map(|(_, settings)| settings).map(|(key, _)| key);
+        let repetitions_vary =
+            varied.chain(self.sweep.iter().map(|(key, _)| key)).any(|key| key == "repetitions");
+
+        let mut base = Value::Object(Map::new());
+        tree::apply(&mut base, &self.base);
+        let (mut variants, mut runs) = (Vec::new(), 0_u64);
+        for index in 0..points {
+            let point = self.point(index);
+            let swept = tree::flatten(point.clone())?;
+            for (case, settings) in &self.cases {
+                let mut resolve =
+                    |settings| resolve(&base, [settings, &swept, &self.overrides], name, inputs);
+                let (resolved, budget) = resolve(settings).map_err(|error| match resolve(&[]) {
+                    Err(without) if format!("{without:#}") == format!("{error:#}") => error,
+                    _ => error.context(format!("in case `{case}`")),
+                })?;
+                let repetitions = u64::from(resolved.scenario.repetitions);
+                (runs, remaining) = (runs + repetitions, remaining - 1);
+                ensure!(
+                    runs + remaining * if repetitions_vary { 1 } else { repetitions } <= MAX_RUNS,
+                    too_many()
+                );
+                let point = point.iter().map(|(_, value)| cell(value)).collect();
+                variants.push(Variant { case: case.clone(), point, resolved, budget });
+            }
+        }
+        Ok(variants)
     }
 
     /// Warns where a case would not be what its name says.
-    fn overridden(&self, overrides: &[Setting]) -> BTreeSet<String> {
+    fn overridden(&self) -> BTreeSet<String> {
         let above = || {
-            overrides
+            self.overrides
                 .iter()
                 .map(|(key, _)| (key, "--set"))
                 .chain(self.sweep.iter().map(|(key, _)| (key, "the sweep")))

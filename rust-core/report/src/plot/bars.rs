@@ -58,7 +58,7 @@ pub fn bars(title: impl Into<String>, axis: Axis, parts: &[&str], bars: &[Bar]) 
 
     let key = |canvas: &Canvas, part, (x, y)| canvas.block(part, (x - 24, y - 13), (x + 24, y + 13));
     let svg = canvas::draw(115 + ROW_HEIGHT * bars.len() as i32, parts, key, |canvas| {
-        let frame = canvas.frame((&axis.label, x), ("", y), true)?;
+        let frame = canvas.frame((&axis.label, x), ("", y))?;
         for (row, bar) in bars.iter().enumerate() {
             let at = |value: f64| frame.translate(&(value, -(row as f64)));
             let (mut reached, y) = (0.0, at(0.0).1);

@@ -136,7 +136,7 @@ impl Chart {
             canvas.marker(index, (x, y), 1.0)
         };
         let svg = canvas::draw(height, &names, key, |canvas| {
-            let frame = canvas.frame((&self.x.label, x), (&self.y.label, y), false)?;
+            let frame = canvas.frame((&self.x.label, x), (&self.y.label, y))?;
             self.guides(canvas, &frame)?;
             for (index, Series { points, .. }) in series.iter().enumerate() {
                 match joined {
@@ -157,7 +157,8 @@ impl Chart {
         for (level, label) in &self.levels {
             let [from, to] = [x.low, x.high].map(|x| frame.translate(&(x, *level)));
             canvas.dashed(&[from, to], (8, 6), GREY, 3)?;
-            canvas.text(label, (from.0 + 10, from.1 + 20), HPos::Left)?;
+            let is_low = frame.translate(&(x.low, y.low)).1 - from.1 < 60;
+            canvas.text(label, (from.0 + 60, from.1 + if is_low { -20 } else { 20 }), HPos::Left)?;
         }
         for &factor in &self.diagonals {
             let ends = [x.low.max(y.low / factor), x.high.min(y.high / factor)];

@@ -114,7 +114,7 @@ impl Drop for Browser {
 /// Without Chromium it prints `SKIP:` and returns `None`.
 pub fn open(page: &Path) -> Option<Opened> {
     let Some(mut browser) = Browser::start() else {
-        _ = writeln!(std::io::stderr(), "SKIP: there is no chromium to open {} in", page.display());
+        super::skip(&format!("there is no chromium to open {} in", page.display()));
         return None;
     };
     let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));

@@ -1,3 +1,79 @@
 //! Campaigns: resuming, Slurm, replayed traffic and the report.
 
 pub mod browser;
+mod earlier;
+mod replay;
+mod report;
+mod resume;
+mod slurm;
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use crate::support::Sandbox;
+
+/// Eight short runs.
+const STUDY: &str = "\
+duration: 2min
+repetitions: 2
+network: {kind: mesh, layout: {kind: line, spacing: 70m}}
+traffic: {interval: 10s, start_window: 30s}
+cases:
+  classical: {security.kem: X25519, security.signature: Ed25519}
+  ml-dsa: {}
+sweep:
+  network.nodes: [3, 4]
+";
+
+impl Sandbox {
+    fn with_study(more: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.write("study.yaml", &format!("{STUDY}{more}"));
+        sandbox
+    }
+
+    fn text_of(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// Asserts the exit status, and returns the standard error.
+    fn exits_with(&self, status: i32, arguments: &[&str]) -> String {
+        let output = self.pqsim(arguments);
+        let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert_eq!(output.status.code(), Some(status), "{arguments:?}: {errors}");
+        errors
+    }
+
+    fn assert_same_tables(&self, a: &str, b: &str) {
+        for table in ["runs.csv", "summary.csv", "overhead.csv"] {
+            assert_eq!(
+                self.text_of(&format!("{a}/{table}")),
+                self.text_of(&format!("{b}/{table}")),
+                "{table}"
+            );
+        }
+    }
+}
+
+/// The limit is there only so that a broken test ends.
+fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() {
+        assert!(started.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+fn skip(reason: &str) {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("SKIP: {reason}\n").as_bytes());
+}
+
+/// Whether this user may make namespaces, which `unshare` with these options asks for.
+fn can_unshare(options: &str) -> bool {
+    let allowed = std::process::Command::new("unshare").args([options, "true"]).output();
+    let allowed = allowed.is_ok_and(|output| output.status.success());
+    if !allowed {
+        skip(&format!("`unshare {options}` is not allowed here"));
+    }
+    allowed
+}
