@@ -5,11 +5,13 @@
 
 #include "mesh-node.h"
 #include "run.h"
+#include "tcp-host.h"
 
 #include "ns3/simulator.h"
 #include "ns3/trace-helper.h"
 
 #include <list>
+#include <optional>
 
 namespace ns3
 {
@@ -27,9 +29,33 @@ RunMesh(pqsim::MeshRun& run)
                                        PcapHelper::DLT_IEEE802_15_4);
     }
     std::list<MeshNode> nodes;
+    // The border router's wired side is a node of its own in ns-3, since no packet is routed
+    // across. It is made first, so that ns-3 has initialised it when the border router connects.
+    std::optional<TcpLinks> backhaul;
+    std::optional<TcpHost<pqsim::MeshRun>> cloud;
+    if (!settings.backhaul.clients.empty())
+    {
+        backhaul.emplace(
+            settings.backhaul,
+            [&](uint32_t id, auto... signal) {
+                id == settings.backhaul.server ? cloud->OnSignal(signal...)
+                                               : nodes.front().OnSignal(signal...);
+            },
+            [&](uint32_t id, size_t bytes) { run.report_packet(id, bytes); });
+        cloud.emplace(run, *backhaul, settings.backhaul.server);
+    }
+
     for (uint32_t id = 0; id < settings.nodes.size(); id++)
     {
         MeshNode& node = nodes.emplace_back(run, network, id, settings.port, pcap);
+        if (backhaul && id == 0)
+        {
+            node.SetBackhaul(*backhaul);
+        }
+        if (settings.signed_routing)
+        {
+            node.SignRouting(NanoSeconds(settings.routing_delay));
+        }
         if (settings.nodes[id].kill >= 0)
         {
             Simulator::ScheduleWithContext(id,
@@ -49,6 +75,10 @@ RunMesh(pqsim::MeshRun& run)
     for (MeshNode& node : nodes)
     {
         node.Finish();
+    }
+    if (backhaul)
+    {
+        backhaul->Finish();
     }
     if (pcap && pcap->Fail())
     {

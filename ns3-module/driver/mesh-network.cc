@@ -141,6 +141,12 @@ MeshNetwork::AddressOf(uint32_t node)
     return Ipv6Address::MakeAutoconfiguredAddress(ShortAddressOf(node), Ipv6Address(PREFIX));
 }
 
+Ipv6Address
+MeshNetwork::LinkLocalAddressOf(uint32_t node)
+{
+    return Ipv6Address::MakeAutoconfiguredLinkLocalAddress(ShortAddressOf(node));
+}
+
 int64_t
 MeshNetwork::NodeOf(Ipv6Address address)
 {

@@ -19,6 +19,7 @@ struct MeshNetwork
     explicit MeshNetwork(const pqsim::MeshSettings& settings);
 
     static Ipv6Address AddressOf(uint32_t node);
+    static Ipv6Address LinkLocalAddressOf(uint32_t node);
 
     /// The node with this global or link-local address; negative for ::.
     static int64_t NodeOf(Ipv6Address address);

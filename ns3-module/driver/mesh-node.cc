@@ -6,7 +6,6 @@
 
 #include "ns3/inet6-socket-address.h"
 #include "ns3/pqc-datagram-tag.h"
-#include "ns3/pqc-rpl-routing.h"
 #include "ns3/single-model-spectrum-channel.h"
 #include "ns3/udp-socket-factory.h"
 
@@ -14,6 +13,35 @@
 
 namespace ns3
 {
+
+namespace
+{
+
+pqsim::Control
+ToControl(const PqcRplRouting::Message& message)
+{
+    pqsim::Control control{
+        static_cast<uint32_t>(MeshNetwork::NodeOf(message.source)),
+        message.destination.IsMulticast() ? -1 : MeshNetwork::NodeOf(message.destination),
+        message.code,
+        {},
+        message.quality};
+    std::copy(message.body.begin(), message.body.end(), std::back_inserter(control.body));
+    return control;
+}
+
+PqcRplRouting::Message
+FromControl(const pqsim::Control& control)
+{
+    return {MeshNetwork::LinkLocalAddressOf(control.from),
+            control.to < 0 ? PqcRplRouting::GetAllNodesAddress()
+                           : MeshNetwork::LinkLocalAddressOf(control.to),
+            control.code,
+            {control.body.begin(), control.body.end()},
+            control.quality};
+}
+
+} // namespace
 
 MeshNode::MeshNode(pqsim::MeshRun& run,
                    const MeshNetwork& network,
@@ -26,6 +54,7 @@ MeshNode::MeshNode(pqsim::MeshRun& run,
       m_pcap(pcap),
       m_radio(DynamicCast<pqclrwpan::Device>(network.radios.Get(id))),
       m_guard(PqcLrWpanGuard::Install(m_radio)),
+      m_routing(network.nodes.Get(id)->GetObject<PqcRplRouting>()),
       m_received(PqcDatagramTag::NONE)
 {
     Ptr<Node> node = network.nodes.Get(id);
@@ -38,8 +67,8 @@ MeshNode::MeshNode(pqsim::MeshRun& run,
         NS_ABORT_MSG_UNLESS(source->TraceConnectWithoutContext(name, MakeCallback(handler, this)),
                             "This ns-3 has no trace source " << name);
     };
-    connect(node->GetObject<PqcRplRouting>(), "Route", &MeshNode::OnRoute);
-    connect(node->GetObject<PqcRplRouting>(), "NoRoute", &MeshNode::OnNoRoute);
+    connect(m_routing, "Route", &MeshNode::OnRoute);
+    connect(m_routing, "NoRoute", &MeshNode::OnNoRoute);
     connect(node->GetObject<Ipv6L3Protocol>(), "Drop", &MeshNode::OnIpDrop);
     connect(network.adaptations.Get(id), "Drop", &MeshNode::OnFragmentDrop);
     connect(m_guard, "FrameDone", &MeshNode::OnFrameDone);
@@ -50,12 +79,36 @@ MeshNode::MeshNode(pqsim::MeshRun& run,
 }
 
 void
+MeshNode::SignRouting(Time hopDelay)
+{
+    m_routing->Intercept(MakeCallback(&MeshNode::OnControlOut, this),
+                         MakeCallback(&MeshNode::OnControlIn, this),
+                         hopDelay);
+}
+
+void
+MeshNode::SetBackhaul(TcpLinks& links)
+{
+    m_backhaul = &links;
+}
+
+void
+MeshNode::OnSignal(size_t connection, pqsim::TcpSignal signal, rust::Slice<const uint8_t> bytes)
+{
+    Apply(m_run.handle_tcp(pqcbridge::Now(), m_id, connection, signal, bytes));
+}
+
+void
 MeshNode::Kill()
 {
     ReportQueue(pqsim::LinkLoss::NodeKilled);
     m_run.kill(pqcbridge::Now(), m_id);
     m_alive = false;
     m_timer.Cancel();
+    if (m_backhaul)
+    {
+        m_backhaul->Kill(m_id);
+    }
     // The MAC cannot be stopped, so it is left to empty its queue into a channel of its own.
     auto phy = m_radio->GetPhy();
     phy->GetChannel()->RemoveRx(phy);
@@ -93,6 +146,18 @@ MeshNode::Apply(const pqsim::Step& step)
             OnNoRoute(packet);
         }
     }
+    for (const pqsim::Control& control : step.control_out)
+    {
+        m_routing->Transmit(FromControl(control));
+    }
+    for (const pqsim::Control& control : step.control_in)
+    {
+        m_routing->Accept(FromControl(control));
+    }
+    if (m_backhaul)
+    {
+        m_backhaul->Execute(m_id, step.tcp);
+    }
 }
 
 void
@@ -128,6 +193,24 @@ MeshNode::OnRoute(Ipv6Address parent, bool connected)
     if (m_alive)
     {
         Apply(m_run.handle_route(pqcbridge::Now(), m_id, MeshNetwork::NodeOf(parent), connected));
+    }
+}
+
+void
+MeshNode::OnControlOut(const PqcRplRouting::Message& message)
+{
+    if (m_alive)
+    {
+        Apply(m_run.handle_control_out(pqcbridge::Now(), ToControl(message)));
+    }
+}
+
+void
+MeshNode::OnControlIn(const PqcRplRouting::Message& message)
+{
+    if (m_alive)
+    {
+        Apply(m_run.handle_control_in(pqcbridge::Now(), m_id, ToControl(message)));
     }
 }
 

@@ -4,10 +4,12 @@
 #define PQC_MESH_NODE_H
 
 #include "mesh-network.h"
+#include "tcp-links.h"
 
 #include "ns3/ipv6-l3-protocol.h"
 #include "ns3/pcap-file-wrapper.h"
 #include "ns3/pqc-lr-wpan-guard.h"
+#include "ns3/pqc-rpl-routing.h"
 #include "ns3/sixlowpan-net-device.h"
 #include "ns3/socket.h"
 
@@ -27,6 +29,14 @@ class MeshNode
              Ptr<PcapFileWrapper> pcap);
     MeshNode(const MeshNode&) = delete;
 
+    /// Makes RPL's messages pass through the core, which signs and verifies them.
+    void SignRouting(Time hopDelay);
+
+    /// Makes the node a client on @p links.
+    void SetBackhaul(TcpLinks& links);
+
+    void OnSignal(size_t connection, pqsim::TcpSignal signal, rust::Slice<const uint8_t> bytes);
+
     /// Silences the node at once, as a power cut would.
     void Kill();
 
@@ -41,6 +51,8 @@ class MeshNode
     void OnTimeout();
     void OnDatagram(Ptr<Socket> socket);
     void OnRoute(Ipv6Address parent, bool connected);
+    void OnControlOut(const PqcRplRouting::Message& message);
+    void OnControlIn(const PqcRplRouting::Message& message);
 
     void OnPhyState(Time now, pqclrwpan::PhyState before, pqclrwpan::PhyState after);
     void OnFrameReceived(Ptr<const Packet> frame);
@@ -65,6 +77,8 @@ class MeshNode
     Ptr<PcapFileWrapper> m_pcap;
     Ptr<pqclrwpan::Device> m_radio;
     Ptr<PqcLrWpanGuard> m_guard;
+    Ptr<PqcRplRouting> m_routing;
+    TcpLinks* m_backhaul{nullptr};
     Ptr<Socket> m_socket;
     EventId m_timer;
     bool m_alive{true};

@@ -125,6 +125,20 @@ PqcRplRouting::IsConnected() const
 }
 
 void
+PqcRplRouting::Intercept(Interceptor outgoing, Interceptor incoming, Time hopDelay)
+{
+    m_outgoing = outgoing;
+    m_incoming = incoming;
+    m_hopDelay = hopDelay;
+}
+
+Ipv6Address
+PqcRplRouting::GetAllNodesAddress()
+{
+    return ALL_RPL_NODES;
+}
+
+void
 PqcRplRouting::SetIpv6(Ptr<Ipv6> ipv6)
 {
     m_ipv6 = ipv6->GetObject<Ipv6L3Protocol>();
@@ -198,6 +212,7 @@ PqcRplRouting::Start()
                                                 m_root,
                                                 settings,
                                                 pqcbridge::DrawSeed(m_random))});
+    m_core->router->allow_for(m_hopDelay.GetNanoSeconds());
     m_socket = Socket::CreateSocket(m_ipv6->GetObject<Node>(), Ipv6RawSocketFactory::GetTypeId());
     m_socket->SetAttribute("Protocol", UintegerValue(Icmpv6L4Protocol::PROT_NUMBER));
     m_socket->BindToNetDevice(m_ipv6->GetNetDevice(m_interface));
@@ -310,18 +325,53 @@ PqcRplRouting::Receive(Ptr<Socket> socket)
             entry->SetMacAddress(m_lastSender);
             entry->MarkPermanent();
         }
-        pqsim::RplMessage message{ToCore(ip.GetDestination()), icmp.GetCode(), {}};
-        for (uint8_t byte : pqcbridge::BytesOf(packet))
-        {
-            message.body.push_back(byte);
-        }
-        double quality = m_guard ? m_guard->GetLinkQuality() : 1;
-        m_core->router->handle_message(pqcbridge::Now(),
-                                       ToCore(ip.GetSource()),
-                                       quality,
-                                       std::move(message));
-        PollSoon();
+        const Message message{ip.GetSource(),
+                              ip.GetDestination(),
+                              icmp.GetCode(),
+                              pqcbridge::BytesOf(packet),
+                              m_guard ? m_guard->GetLinkQuality() : 1};
+        m_incoming.IsNull() ? Accept(message) : m_incoming(message);
     }
+}
+
+void
+PqcRplRouting::Accept(const Message& message)
+{
+    if (!m_core)
+    {
+        return;
+    }
+    pqsim::RplMessage copy{ToCore(message.destination), message.code, {}};
+    std::copy(message.body.begin(), message.body.end(), std::back_inserter(copy.body));
+    m_core->router->handle_message(pqcbridge::Now(),
+                                   ToCore(message.source),
+                                   message.quality,
+                                   std::move(copy));
+    PollSoon();
+}
+
+void
+PqcRplRouting::Transmit(const Message& message)
+{
+    if (!m_core)
+    {
+        return;
+    }
+    Ipv6Address source = m_ipv6->GetInterface(m_interface)->GetLinkLocalAddress().GetAddress();
+    auto packet = Create<Packet>(message.body.data(), message.body.size());
+    Icmpv6Header icmp;
+    icmp.SetType(ICMPV6_RPL);
+    icmp.SetCode(message.code);
+    icmp.CalculatePseudoHeaderChecksum(source,
+                                       message.destination,
+                                       packet->GetSize() + icmp.GetSerializedSize(),
+                                       Icmpv6L4Protocol::PROT_NUMBER);
+    packet->AddHeader(icmp);
+    m_ipv6->Send(packet,
+                 source,
+                 message.destination,
+                 Icmpv6L4Protocol::PROT_NUMBER,
+                 MakeRoute(source, message.destination, Ipv6Address::GetAny()));
 }
 
 void
@@ -365,23 +415,14 @@ PqcRplRouting::Poll()
 {
     pqsim::RplStatus status = m_core->router->poll();
     Ipv6Address source = m_ipv6->GetInterface(m_interface)->GetLinkLocalAddress().GetAddress();
-    for (const pqsim::RplMessage& message : status.messages)
+    for (const pqsim::RplMessage& wanted : status.messages)
     {
-        Ipv6Address destination = FromCore(message.destination);
-        auto packet = Create<Packet>(message.body.data(), message.body.size());
-        Icmpv6Header icmp;
-        icmp.SetType(ICMPV6_RPL);
-        icmp.SetCode(message.code);
-        icmp.CalculatePseudoHeaderChecksum(source,
-                                           destination,
-                                           packet->GetSize() + icmp.GetSerializedSize(),
-                                           Icmpv6L4Protocol::PROT_NUMBER);
-        packet->AddHeader(icmp);
-        m_ipv6->Send(packet,
-                     source,
-                     destination,
-                     Icmpv6L4Protocol::PROT_NUMBER,
-                     MakeRoute(source, destination, Ipv6Address::GetAny()));
+        const Message message{source,
+                              FromCore(wanted.destination),
+                              wanted.code,
+                              {wanted.body.begin(), wanted.body.end()},
+                              1};
+        m_outgoing.IsNull() ? Transmit(message) : m_outgoing(message);
     }
     pqcbridge::Reschedule(m_timer, status.timeout, &PqcRplRouting::OnTimeout, this);
     m_rank = status.rank;

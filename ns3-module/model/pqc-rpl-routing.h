@@ -14,6 +14,7 @@
 
 #include <memory>
 #include <type_traits>
+#include <vector>
 
 namespace ns3
 {
@@ -47,6 +48,18 @@ class PqcRplRouting : public Ipv6RoutingProtocol
     /// Signature of the Route trace source. The parent is :: when there is none.
     typedef void (*RouteCallback)(Ipv6Address parent, bool connected);
 
+    /// An RPL message, from its ICMPv6 code on, without the checksum.
+    struct Message
+    {
+        Ipv6Address source;
+        Ipv6Address destination;
+        uint8_t code;
+        std::vector<uint8_t> body;
+        double quality; //!< That of the frame that brought it, from 0 to 1.
+    };
+
+    using Interceptor = Callback<void, const Message&>;
+
     static TypeId GetTypeId();
 
     PqcRplRouting();
@@ -60,6 +73,25 @@ class PqcRplRouting : public Ipv6RoutingProtocol
 
     /// Whether the node has a parent and the root has had time to learn the way back.
     bool IsConnected() const;
+
+    /**
+     * Puts a layer, such as one that signs, between the protocol and the link. Call it before the
+     * simulation starts.
+     *
+     * @param outgoing gets what the protocol would send, and passes it on through Transmit()
+     * @param incoming gets what arrives, and passes it on through Accept()
+     * @param hopDelay how long the layer holds a DAO up on one hop, which the timers allow for
+     */
+    void Intercept(Interceptor outgoing, Interceptor incoming, Time hopDelay);
+
+    /// Sends a message from the node's link-local address.
+    void Transmit(const Message& message);
+
+    /// Hands a message to the protocol.
+    void Accept(const Message& message);
+
+    /// The link-local group of all RPL nodes.
+    static Ipv6Address GetAllNodesAddress();
 
     Ptr<Ipv6Route> RouteOutput(Ptr<Packet> packet,
                                const Ipv6Header& header,
@@ -123,6 +155,9 @@ class PqcRplRouting : public Ipv6RoutingProtocol
     Ipv6Address m_parent;
     bool m_connected{false};
     uint16_t m_rank{0xffff};
+    Interceptor m_outgoing;
+    Interceptor m_incoming;
+    Time m_hopDelay;
     EventId m_timer;
     EventId m_poll;
 

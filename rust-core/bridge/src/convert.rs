@@ -4,9 +4,9 @@ use std::net::Ipv6Addr;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use pqsim_core::event::{Loss, NodeId};
+use pqsim_core::event::{BROADCAST, Loss, NodeId};
 use pqsim_core::metrics::{DatagramId, RadioState};
-use pqsim_core::rpl::{Config, Objective};
+use pqsim_core::rpl::{Config, Control, Objective};
 use pqsim_core::time::Time;
 use pqsim_core::wired::{self, Command, Signal};
 
@@ -59,6 +59,18 @@ impl From<ffi::RplSettings> for Config {
 impl From<Config> for ffi::RplSettings {
     fn from(Config { objective, dio_interval_min, dio_doublings, dio_redundancy }: Config) -> Self {
         Self { mrhof: objective == Objective::Mrhof, dio_interval_min, dio_doublings, dio_redundancy }
+    }
+}
+
+impl From<ffi::Control> for Control {
+    fn from(ffi::Control { from, to, code, body, quality }: ffi::Control) -> Self {
+        Self { from, to: to.try_into().unwrap_or(BROADCAST), code, body, quality }
+    }
+}
+
+impl From<Control> for ffi::Control {
+    fn from(Control { from, to, code, body, quality }: Control) -> Self {
+        Self { from, to: if to == BROADCAST { -1 } else { to.into() }, code, body, quality }
     }
 }
 

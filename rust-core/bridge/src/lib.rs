@@ -70,6 +70,7 @@ pub mod ffi {
             settings: RplSettings,
             seed: u64,
         ) -> Result<Box<RplRouter>>;
+        fn allow_for(self: &mut RplRouter, hop_delay: i64) -> Result<()>;
         fn route(self: &mut RplRouter, now: i64, destination: Ipv6, previous_hop: Ipv6) -> Result<Ipv6>;
         fn handle_message(
             self: &mut RplRouter,
@@ -178,6 +179,20 @@ pub mod ffi {
         fast_channel: bool,
         /// Empty for no capture.
         pcap_path: String,
+        /// RPL's messages then pass through the core, and each hop takes a DAO `routing_delay` longer.
+        signed_routing: bool,
+        routing_delay: i64,
+        /// It has no clients if there is none. Its server is the node after the mesh's last.
+        backhaul: LinkSettings,
+    }
+
+    /// An RPL message between neighbours. A negative `to` is all of them.
+    struct Control {
+        from: u32,
+        to: i64,
+        code: u8,
+        body: Vec<u8>,
+        quality: f64,
     }
 
     /// A UDP payload. `id` must come back with it, and with reports on its frames.
@@ -188,8 +203,13 @@ pub mod ffi {
     }
 
     /// What a node wants after each call.
+    #[derive(Default)]
     struct Step {
         datagrams: Vec<Datagram>,
+        /// To send as they are.
+        control_out: Vec<Control>,
+        /// To hand to the router.
+        control_in: Vec<Control>,
         tcp: Vec<TcpCommand>,
         timeout: i64,
     }
@@ -231,6 +251,17 @@ pub mod ffi {
             parent: i64,
             connected: bool,
         ) -> Result<Step>;
+        fn handle_control_out(self: &mut MeshRun, now: i64, message: Control) -> Result<Step>;
+        fn handle_control_in(self: &mut MeshRun, now: i64, node: u32, message: Control) -> Result<Step>;
+        fn handle_tcp(
+            self: &mut MeshRun,
+            now: i64,
+            node: u32,
+            connection: usize,
+            signal: TcpSignal,
+            bytes: &[u8],
+        ) -> Result<Step>;
+        fn report_packet(self: &mut MeshRun, node: u32, bytes: usize) -> Result<()>;
         fn kill(self: &mut MeshRun, now: i64, node: u32) -> Result<()>;
         fn report_radio(self: &mut MeshRun, now: i64, node: u32, state: RadioState) -> Result<()>;
         fn report_frame(self: &mut MeshRun, node: u32, psdu_bytes: usize, datagram: i64) -> Result<()>;

@@ -4,12 +4,13 @@ use anyhow::{Context, Result};
 use pqsim_core::coap;
 use pqsim_core::event::{Loss, NodeId};
 use pqsim_core::frag::lowpan::Addressing;
-use pqsim_core::mesh::{Config, Mesh, Outgoing};
+use pqsim_core::mesh::{Config, Mesh, Outgoing, Output, ROOT};
 use pqsim_core::metrics::{RadioRecord, Recorder, Results};
 use pqsim_core::time::Time;
+use pqsim_core::wired::ConnectionId;
 
 use crate::convert::{self, time, timeout};
-use crate::ffi::{Datagram, LinkLoss, MeshNodeSettings, MeshSettings, RadioState, Step};
+use crate::ffi::{Control, Datagram, LinkLoss, MeshNodeSettings, MeshSettings, RadioState, Step, TcpSignal};
 use crate::guard::guard;
 
 pub struct MeshRun {
@@ -34,7 +35,11 @@ impl MeshRun {
 
     pub(crate) fn settings(&self) -> Result<MeshSettings> {
         guard(|| {
-            let Config { seed, duration, network, .. } = self.mesh.config();
+            let config @ Config { seed, duration, network, backhaul, .. } = self.mesh.config();
+            let backhaul = backhaul.as_ref().map(|backhaul| {
+                let pcap_path = self.pcap_path.as_ref().map(|_| "backhaul.pcap");
+                convert::links(&backhaul.uplink, (network.positions.len() as NodeId, vec![ROOT]), pcap_path)
+            });
             let nodes = (0..).zip(&network.positions);
             Ok(MeshSettings {
                 seed: *seed,
@@ -60,6 +65,9 @@ impl MeshRun {
                 frame_loss: network.frame_loss,
                 fast_channel: network.fast_channel,
                 pcap_path: self.pcap_path.clone().unwrap_or_default(),
+                signed_routing: config.signed_routing,
+                routing_delay: timeout(Some(Time(config.routing_delay()))),
+                backhaul: backhaul.unwrap_or_default(),
             })
         })
     }
@@ -83,6 +91,34 @@ impl MeshRun {
 
     pub(crate) fn handle_route(&mut self, now: i64, node: u32, parent: i64, connected: bool) -> Result<Step> {
         self.step(node, |mesh| Ok(mesh.handle_route(time(now), node, parent.try_into().ok(), connected)))
+    }
+
+    pub(crate) fn handle_control_out(&mut self, now: i64, message: Control) -> Result<Step> {
+        self.step(message.from, |mesh| Ok(mesh.handle_control_out(time(now), message.into())))
+    }
+
+    pub(crate) fn handle_control_in(&mut self, now: i64, node: u32, message: Control) -> Result<Step> {
+        self.step(node, |mesh| Ok(mesh.handle_control_in(time(now), node, message.into())))
+    }
+
+    pub(crate) fn handle_tcp(
+        &mut self,
+        now: i64,
+        node: u32,
+        connection: usize,
+        signal: TcpSignal,
+        bytes: &[u8],
+    ) -> Result<Step> {
+        self.step(node, |mesh| {
+            Ok(mesh.handle_tcp(time(now), node, ConnectionId(connection), convert::signal(signal, bytes)?))
+        })
+    }
+
+    pub(crate) fn report_packet(&mut self, node: u32, bytes: usize) -> Result<()> {
+        guard(|| {
+            self.mesh.packet_sent(node, bytes);
+            Ok(())
+        })
     }
 
     pub(crate) fn kill(&mut self, now: i64, node: u32) -> Result<()> {
@@ -130,16 +166,17 @@ impl MeshRun {
         self.mesh.recorder().node_mut(node).radio.as_mut().context("every node of a mesh has a radio")
     }
 
-    fn step(
-        &mut self,
-        node: NodeId,
-        action: impl FnOnce(&mut Mesh) -> Result<Vec<Outgoing>>,
-    ) -> Result<Step> {
+    fn step(&mut self, node: NodeId, action: impl FnOnce(&mut Mesh) -> Result<Output>) -> Result<Step> {
         guard(|| {
-            let outgoing = action(&mut self.mesh)?.into_iter();
-            let datagrams =
-                outgoing.map(|Outgoing { id, to, bytes }| Datagram { id: id.0 as i64, to, bytes }).collect();
-            Ok(Step { datagrams, tcp: Vec::new(), timeout: timeout(self.mesh.poll_timeout(node)) })
+            let Output { datagrams, routing, tcp } = action(&mut self.mesh)?;
+            let datagram = |Outgoing { id, to, bytes }| Datagram { id: id.0 as i64, to, bytes };
+            Ok(Step {
+                datagrams: datagrams.into_iter().map(datagram).collect(),
+                control_out: routing.transmit.into_iter().map(Into::into).collect(),
+                control_in: routing.accept.into_iter().map(Into::into).collect(),
+                tcp: tcp.into_iter().map(Into::into).collect(),
+                timeout: timeout(self.mesh.poll_timeout(node)),
+            })
         })
     }
 }

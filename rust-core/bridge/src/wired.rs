@@ -87,7 +87,7 @@ impl WiredRun {
     ) -> Result<Step> {
         guard(|| {
             let tcp = action(&mut self.wired)?.into_iter().map(Into::into).collect();
-            Ok(Step { datagrams: Vec::new(), tcp, timeout: timeout(self.wired.poll_timeout(node)) })
+            Ok(Step { tcp, timeout: timeout(self.wired.poll_timeout(node)), ..Step::default() })
         })
     }
 }

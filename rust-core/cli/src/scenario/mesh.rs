@@ -7,16 +7,20 @@ use pqsim_core::frag::lowpan::{Hop, Lowpan};
 use pqsim_core::mesh;
 use pqsim_core::radio::Chip;
 use pqsim_core::rpl;
+use pqsim_core::security::agility::{Algorithms, Plan};
+use pqsim_core::security::edhoc::negotiation;
 use pqsim_core::time::Time;
 
 use super::inputs::Inputs;
 use super::kinds::Keys;
 use super::placement::Placement;
-use super::quantity::{Attenuation, Power};
+use super::quantity::{Attenuation, Power, Span};
 use super::range::{MAX_TIME, share, span, within};
 use super::resolve::Common;
+use super::schema::city::{ForgedDio, Routing};
 use super::schema::{self, Crypto, Device, Faults, Kill, Network, Scenario};
 use super::traffic;
+use super::wired::{agility, backhaul};
 
 pub const KEYS: Keys = Keys {
     own: &[
@@ -33,6 +37,12 @@ pub const KEYS: Keys = Keys {
         "security.certificate_every",
         "security.block_size",
         "security.handshake_timeout",
+        "security.routing",
+        "security.forged_dio",
+        "security.suites",
+        "security.groups",
+        "security.changes",
+        "backhaul",
         "traffic.payload",
         "traffic.interval",
         "traffic.start_window",
@@ -58,6 +68,15 @@ impl Model {
         let nodes = placement.nodes;
         let network = network(scenario, nodes, &mut common.warnings)?;
         let traffic = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
+        let suites = agility::resolve(scenario, nodes, common)?;
+        let backhaul = backhaul::resolve(scenario, common, inputs)?;
+        let signed_routing = scenario.security.routing == Routing::Signed;
+        if signed_routing {
+            let (signer, devices) =
+                (common.signer.clone(), [common.node_device.clone(), common.root_device.clone()]);
+            devices.iter().for_each(|device| common.add_uses(device, signer.parts()));
+        }
+        let forgery = scenario.security.forged_dio.as_mut().map(|keys| forgery(keys, nodes)).transpose()?;
         let Common { node_device, root_device, kem, signer, .. } = &*common;
         let protocol = match scenario.security.protocol {
             schema::Protocol::None => Protocol::None,
@@ -75,7 +94,11 @@ impl Model {
                     security.block_size
                 )
             })?;
-        let largest = if protocol == Protocol::None { traffic.largest_payload() } else { usize::MAX };
+        let largest = if protocol == Protocol::None && !signed_routing {
+            traffic.largest_payload()
+        } else {
+            usize::MAX
+        };
         let frames =
             network.link.frames(largest.min(block_size.bytes()) + coap::MAX_OVERHEAD, Hop::MIDDLE).len();
         ensure!(
@@ -85,14 +108,24 @@ impl Model {
             security.block_size,
             limits.mac_queue
         );
+        let algorithms = suites
+            .as_ref()
+            .map_or_else(|| vec![Algorithms { kem: kem.clone(), signer: signer.clone() }], Plan::algorithms);
+        ensure!(
+            negotiation::suite_ids(&algorithms).is_some(),
+            "security.suites: EDHOC has {} numbers for private suites, and more are in use",
+            negotiation::PRIVATE_SUITES.len()
+        );
         let timeout = *security.handshake_timeout.get_or_insert_with(|| {
-            let timeout = endpoint::default_handshake_timeout(
-                (kem, signer),
-                (node_device, root_device),
-                nodes - 1,
-                block_size,
-            );
-            timeout.min(MAX_TIME.duration()).into()
+            let default = |Algorithms { kem, signer }: &Algorithms| {
+                endpoint::default_handshake_timeout(
+                    (kem, signer),
+                    (node_device, root_device),
+                    nodes - 1,
+                    block_size,
+                )
+            };
+            algorithms.iter().map(default).max().unwrap_or_default().min(MAX_TIME.duration()).into()
         });
 
         let config = mesh::Config {
@@ -124,6 +157,10 @@ impl Model {
             },
             block_size,
             traffic,
+            suites,
+            signed_routing,
+            forgery,
+            backhaul,
         };
         Ok(Self { placement, config })
     }
@@ -200,6 +237,15 @@ fn network(scenario: &mut Scenario, nodes: u32, warnings: &mut Vec<String>) -> R
         frame_loss: share("faults.loss", scenario.faults.loss)?,
         fast_channel: scenario.engine.channel == schema::Channel::Fast,
         kills,
+    })
+}
+
+fn forgery(keys: &mut ForgedDio, nodes: u32) -> Result<mesh::Forgery> {
+    let interval = *keys.interval.get_or_insert(Span::seconds(10.0));
+    Ok(mesh::Forgery {
+        node: within("security.forged_dio.node", keys.node, 1, nodes - 1)?,
+        start: Time(span("security.forged_dio.time", keys.time, 0.0)?),
+        interval: span("security.forged_dio.interval", interval, 1.0)?,
     })
 }
 

@@ -7,7 +7,7 @@ mod confirmable;
 mod segments;
 mod server;
 
-use coap_lite::{CoapOption, MessageClass, MessageType, Packet, RequestType};
+use coap_lite::{CoapOption, MessageClass, MessageType, Packet, RequestType, ResponseType};
 use rand::RngExt;
 
 pub use block::BlockSize;
@@ -49,6 +49,15 @@ impl Messenger {
         let mut ack = new_packet(MessageType::Acknowledgement, MessageClass::Empty);
         ack.header.message_id = packet.header.message_id;
         self.send(encode(&ack))
+    }
+
+    /// Answers a non-confirmable request with 4.01.
+    pub fn refuse(&mut self, request: &Packet) {
+        let mut response =
+            new_packet(MessageType::NonConfirmable, MessageClass::Response(ResponseType::Unauthorized));
+        response.header.message_id = self.next_id();
+        response.set_token(request.get_token().to_vec());
+        self.send(encode(&response));
     }
 
     fn send(&mut self, datagram: Vec<u8>) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Everything that a node has going with one peer.
 
-use coap_lite::{MessageClass, MessageType, Packet};
+use coap_lite::{MessageClass, MessageType, Packet, ResponseType};
 
 use super::initiator::Initiator;
 use super::receiver::Receiver;
@@ -51,12 +51,28 @@ impl Channel {
             (MessageType::NonConfirmable, _, Purpose::Message(message)) => {
                 self.receiver.handle(now, node, &self.peer, &mut self.sessions, message, packet);
             }
+            (MessageType::NonConfirmable, MessageClass::Response(ResponseType::Unauthorized), _) => {
+                self.sessions.forget_confirmed();
+                self.connect(now, node);
+            }
             (MessageType::Confirmable, MessageClass::Request(_), _) => {
                 self.responder.handle_request(now, node, &self.peer, packet);
             }
             _ if self.responder.handle_ack(&packet) => {}
             _ => self.initiator.handle_response(now, node, &self.peer, &mut self.sessions, &packet),
         }
+    }
+
+    pub fn follow_suites(&mut self, now: Time, node: &Node) {
+        self.sessions.retire(|suite| node.suites.allows(suite));
+        self.responder.retire(|suite| node.suites.allows(suite));
+        if !self.initiator.is_idle() || self.suite_in_use() != node.suites.supported.first().copied() {
+            self.initiator.start_over(now);
+        }
+    }
+
+    pub fn suite_in_use(&self) -> Option<i8> {
+        self.sessions.suite_for_sending()
     }
 
     /// Does everything that is due or has become possible.

@@ -6,11 +6,11 @@ use coap_lite::option_value::OptionValueU16;
 use coap_lite::{CoapOption, MessageType, Packet};
 
 use super::sessions::Sessions;
-use super::{Node, Peer, next_connection_id, parties};
+use super::{Node, Peer, next_connection_id};
 use crate::coap::{self, Client, ClientError, Response};
 use crate::event::{Event, HandshakeFailure, Purpose};
 use crate::random::Stream;
-use crate::security::edhoc;
+use crate::security::edhoc::{self, negotiation};
 use crate::time::{Time, earliest, jitter};
 
 /// CBOR's `true`, which marks a request as a message_1.
@@ -48,12 +48,25 @@ pub(super) struct Initiator {
     state: State,
     deadline: Time,
     failures: u32,
+    /// This end has asked for keys before.
+    active: bool,
+    /// That of the attempt under way, if suites are negotiated.
+    suite: Option<i8>,
+    /// The one for the next attempt, where the responder has said what it supports.
+    common_suite: Option<i8>,
 }
 
 impl Initiator {
     pub fn want_keys(&mut self, now: Time) {
         if self.is_idle() {
-            self.state = State::Waiting(now);
+            (self.state, self.active) = (State::Waiting(now), true);
+        }
+    }
+
+    /// Gives up any attempt and makes a new one, unless this end has only ever responded.
+    pub fn start_over(&mut self, now: Time) {
+        if self.active {
+            (self.state, self.failures, self.common_suite) = (State::Waiting(now), 0, None);
         }
     }
 
@@ -112,7 +125,7 @@ impl Initiator {
                     Some(Ok(Response { success: true, body })) => {
                         self.read(now, node, peer, sessions, expecting, body)
                     }
-                    Some(Ok(_)) => self.fail(now, node, peer, HandshakeFailure::Refused),
+                    Some(Ok(Response { body, .. })) => self.read_error(now, node, peer, &body),
                     Some(Err(error)) => self.fail(now, node, peer, error.into()),
                 }
             }
@@ -126,9 +139,28 @@ impl Initiator {
         self.deadline = now + peer.path.handshake_timeout;
         let mut job = node.cpu.job(now, purpose(node, peer));
         let id = next_connection_id(&mut node.connections);
-        let (initiator, message_1) = edhoc::Initiator::start(&mut job, parties(&node.identity, peer), id);
+        let supported = &node.suites.supported;
+        self.suite = self.common_suite.or(supported.first().copied());
+        let parties = node.suites.parties(peer, self.suite);
+        let (initiator, message_1) = match supported.iter().position(|suite| Some(*suite) == self.suite) {
+            Some(selected) => edhoc::Initiator::offer(&mut job, parties, id, &supported[..=selected]),
+            None => edhoc::Initiator::start(&mut job, parties, id),
+        };
         let body = [vec![NEW_SESSION], message_1].concat();
         State::Computing { done: job.done(), outcome: Ok((body, Expecting::Message2(initiator))) }
+    }
+
+    fn read_error(&mut self, now: Time, node: &mut Node, peer: &Peer, error: &[u8]) -> State {
+        let Some(theirs) = negotiation::responder_suites(error) else {
+            return self.fail(now, node, peer, HandshakeFailure::Refused);
+        };
+        self.common_suite = node.suites.supported.iter().copied().find(|suite| theirs.contains(suite));
+        match self.common_suite {
+            None => self.fail(now, node, peer, HandshakeFailure::NoCommonSuite),
+            // Then message_1 was altered on its way.
+            common if common == self.suite => self.fail(now, node, peer, HandshakeFailure::Refused),
+            Some(_) => State::Waiting(now),
+        }
     }
 
     fn read(
@@ -144,9 +176,10 @@ impl Initiator {
         match expecting {
             Expecting::Message2(initiator) => {
                 let mut job = node.cpu.job(now, purpose(node, peer));
-                let agreed = initiator.handle_message_2(&mut job, parties(&node.identity, peer), &message);
+                let agreed =
+                    initiator.handle_message_2(&mut job, node.suites.parties(peer, self.suite), &message);
                 let outcome = agreed.map(|agreed| {
-                    sessions.add_unconfirmed(agreed.context);
+                    sessions.add_unconfirmed(agreed.context, self.suite);
                     (
                         [agreed.responder_id.encode(), agreed.message_3].concat(),
                         Expecting::Message4(agreed.confirmation),
@@ -157,7 +190,7 @@ impl Initiator {
             Expecting::Message4(confirmation) => match confirmation.handle_message_4(&message) {
                 Ok(()) => {
                     sessions.confirm(now);
-                    self.failures = 0;
+                    (self.failures, self.common_suite) = (0, None);
                     node.events.push(Event::HandshakeCompleted { peer: peer.id });
                     State::Idle
                 }

@@ -10,6 +10,7 @@ mod responder;
 mod sender;
 mod sessions;
 mod settings;
+mod suites;
 mod tamper;
 #[cfg(test)]
 mod tests;
@@ -27,9 +28,10 @@ use crate::cpu::Cpu;
 use crate::event::{BROADCAST, Event, Loss, MessageId, NodeId, Purpose};
 use crate::random::{self, Stream};
 use crate::security::credentials::{Contact, Identity};
-use crate::security::edhoc::{ConnectionId, Parties};
+use crate::security::edhoc::ConnectionId;
 use crate::time::Time;
 use channel::Channel;
+use suites::Suites;
 
 /// The largest message. AES-CCM with a 13-byte nonce stops at 65,535 bytes, and OSCORE adds a few to the plaintext.
 pub const MAX_PAYLOAD: usize = 65_527;
@@ -38,7 +40,7 @@ pub const MAX_PAYLOAD: usize = 65_527;
 struct Node {
     id: NodeId,
     settings: Settings,
-    identity: Identity,
+    suites: Suites,
     cpu: Cpu,
     messenger: Messenger,
     timers: Stream,
@@ -60,14 +62,12 @@ fn next_connection_id(connections: &mut u32) -> ConnectionId {
     ConnectionId::nth(*connections - 1)
 }
 
-fn parties<'a>(own: &'a Identity, peer: &'a Peer) -> Parties<'a> {
-    Parties { own, peer: &peer.contact }
-}
-
 /// The other end of a channel.
 struct Peer {
     id: NodeId,
     contact: Rc<Contact>,
+    /// By suite, where they are negotiated.
+    contacts: BTreeMap<i8, Rc<Contact>>,
     path: Path,
 }
 
@@ -93,7 +93,7 @@ impl Endpoint {
         let node = Node {
             id,
             settings,
-            identity,
+            suites: Suites::new(identity),
             cpu,
             messenger: Messenger::new(random::stream(seed, id, "coap")),
             timers: random::stream(seed, id, "timers"),
@@ -105,7 +105,7 @@ impl Endpoint {
     }
 
     pub fn contact(&self) -> &Rc<Contact> {
-        &self.node.identity.contact
+        &self.node.suites.identity.contact
     }
 
     pub fn cpu(&mut self) -> &mut Cpu {
@@ -116,7 +116,32 @@ impl Endpoint {
     ///
     /// Messages to [`BROADCAST`] are signed, since no one key could serve all receivers.
     pub fn add_peer(&mut self, id: NodeId, contact: Rc<Contact>, path: Path) {
-        self.channels.entry(id).or_insert_with(|| Channel::new(Peer { id, contact, path }));
+        self.channels
+            .entry(id)
+            .or_insert_with(|| Channel::new(Peer { id, contact, contacts: BTreeMap::new(), path }));
+    }
+
+    /// Gives the node its identity in a suite that it may come to support.
+    pub fn add_suite(&mut self, suite: i8, identity: Identity) {
+        self.node.suites.identities.insert(suite, identity);
+    }
+
+    pub fn add_peer_suite(&mut self, peer: NodeId, suite: i8, contact: Rc<Contact>) {
+        self.channels.entry(peer).and_modify(|channel| _ = channel.peer.contacts.insert(suite, contact));
+    }
+
+    /// Makes EDHOC negotiate among these suites, the preferred first. Keys of any other are dropped, and an initiator
+    /// that lacks keys of the first asks for new ones.
+    pub fn support(&mut self, now: Time, suites: Vec<i8>) {
+        self.node.suites.supported = suites;
+        for peer in self.channels.keys().copied().collect::<Vec<_>>() {
+            self.with_channel(now, peer, |channel, node| channel.follow_suites(now, node));
+        }
+    }
+
+    /// The negotiated suite of the keys that protect messages to a peer.
+    pub fn suite_in_use(&self, peer: NodeId) -> Option<i8> {
+        self.channels.get(&peer)?.suite_in_use()
     }
 
     pub fn set_path(&mut self, now: Time, peer: NodeId, path: Path) {

@@ -37,6 +37,11 @@ impl Receiver {
             Protocol::Edhoc if packet.get_option(CoapOption::Oscore).is_none() => Protocol::Signed,
             protocol => protocol,
         };
+        if protocol == Protocol::Edhoc && sessions.retired && sessions.for_receiving(&packet).is_none() {
+            // RFC 8613 §8.2. Nothing else would tell the sender, whose messages are never answered.
+            node.messenger.refuse(&packet);
+            node.flush(peer.id, Purpose::Handshake { initiator: peer.id, responder: node.id });
+        }
         let mut job = node.cpu.job(now, Purpose::Message(message));
         let mut tamper = |bytes: &mut [u8], targets: fn(&[u8]) -> _| {
             if node.settings.tamper.message(message, bytes, targets) {

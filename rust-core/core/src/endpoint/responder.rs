@@ -5,10 +5,12 @@ use coap_lite::{CoapOption, MessageClass, Packet, ResponseType};
 
 use super::initiator::NEW_SESSION;
 use super::sessions::Sessions;
-use super::{Node, Peer, next_connection_id, parties};
+use super::suites::Suites;
+use super::{Node, Peer, next_connection_id};
 use crate::coap::Server;
 use crate::event::{HandshakeFailure, Purpose};
-use crate::security::{edhoc, oscore};
+use crate::security::edhoc::{self, negotiation};
+use crate::security::oscore;
 use crate::time::{Time, earliest};
 
 /// application/edhoc+cbor-seq.
@@ -17,9 +19,10 @@ const RESPONSE_FORMAT: u16 = 64;
 #[derive(Default)]
 pub(super) struct Responder {
     server: Server,
-    awaiting_message_3: Option<edhoc::Responder>,
+    /// With its suite, if they are negotiated.
+    awaiting_message_3: Option<(edhoc::Responder, Option<i8>)>,
     /// Keys that may be used once the CPU has finished checking message_3.
-    agreed: Option<(Time, oscore::Context)>,
+    agreed: Option<(Time, oscore::Context, Option<i8>)>,
 }
 
 impl Responder {
@@ -27,31 +30,37 @@ impl Responder {
         let purpose = purpose(node, peer);
         self.server.handle_request(now, request, peer.path.block_size, &mut node.messenger, |mut body| {
             node.settings.tamper.handshake(&mut body, &mut node.faults);
-            let parties = parties(&node.identity, peer);
             let mut job = node.cpu.job(now, purpose);
             let reply = match (body.strip_prefix(&[NEW_SESSION]), self.awaiting_message_3.take()) {
-                (Some(message_1), _) => {
+                (Some(message_1), _) => select(&node.suites, message_1).and_then(|suite| {
+                    let parties = node.suites.parties(peer, suite);
                     let next_id = || next_connection_id(&mut node.connections);
-                    edhoc::Responder::handle_message_1(&mut job, parties, message_1, next_id).map(
-                        |(next, message_2)| {
-                            self.awaiting_message_3 = Some(next);
-                            message_2
-                        },
-                    )
-                }
-                (None, Some(responder)) => body
+                    let (next, message_2) = match suite {
+                        Some(suite) => edhoc::Responder::accept(&mut job, parties, suite, message_1, next_id),
+                        None => edhoc::Responder::handle_message_1(&mut job, parties, message_1, next_id),
+                    }?;
+                    self.awaiting_message_3 = Some((next, suite));
+                    Ok(message_2)
+                }),
+                (None, Some((responder, suite))) => body
                     .strip_prefix(responder.id().encode().as_slice())
                     .ok_or(HandshakeFailure::Malformed)
-                    .and_then(|message_3| responder.handle_message_3(&mut job, parties, message_3))
+                    .and_then(|message_3| {
+                        responder.handle_message_3(&mut job, node.suites.parties(peer, suite), message_3)
+                    })
                     .map(|(context, message_4)| {
-                        self.agreed = Some((job.done(), context));
+                        self.agreed = Some((job.done(), context, suite));
                         message_4
                     }),
                 (None, None) => Err(HandshakeFailure::Malformed),
             };
-            (response(reply), job.done())
+            (response(reply, &node.suites), job.done())
         });
         node.flush(peer.id, purpose);
+    }
+
+    pub fn retire(&mut self, allowed: impl Fn(Option<i8>) -> bool) {
+        self.awaiting_message_3.take_if(|(_, suite)| !allowed(*suite));
     }
 
     pub fn handle_ack(&mut self, packet: &Packet) -> bool {
@@ -59,12 +68,14 @@ impl Responder {
     }
 
     pub fn poll_timeout(&self) -> Option<Time> {
-        earliest([self.server.poll_timeout(), self.agreed.as_ref().map(|(ready, _)| *ready)])
+        earliest([self.server.poll_timeout(), self.agreed.as_ref().map(|(ready, ..)| *ready)])
     }
 
     pub fn advance(&mut self, now: Time, node: &mut Node, peer: &Peer, sessions: &mut Sessions) {
-        if let Some((_, context)) = self.agreed.take_if(|(ready, _)| *ready <= now) {
-            sessions.add_as_responder(now, context);
+        if let Some((_, context, suite)) = self.agreed.take_if(|(ready, ..)| *ready <= now) {
+            sessions.add_as_responder(now, context, suite);
+            // The node may have given the suite up meanwhile.
+            sessions.retire(|suite| node.suites.allows(suite));
         }
         self.server.handle_timeout(now, peer.path.block_size, &mut node.messenger);
         node.flush(peer.id, purpose(node, peer));
@@ -75,11 +86,23 @@ fn purpose(node: &Node, peer: &Peer) -> Purpose {
     Purpose::Handshake { initiator: peer.id, responder: node.id }
 }
 
-fn response(reply: Result<Vec<u8>, HandshakeFailure>) -> Packet {
+/// `None` if the node does not negotiate.
+fn select(suites: &Suites, message_1: &[u8]) -> Result<Option<i8>, HandshakeFailure> {
+    if suites.supported.is_empty() {
+        return Ok(None);
+    }
+    let offered = negotiation::offered(message_1).ok_or(HandshakeFailure::Malformed)?;
+    negotiation::accept(&offered, &suites.supported).map(Some).ok_or(HandshakeFailure::NoCommonSuite)
+}
+
+fn response(reply: Result<Vec<u8>, HandshakeFailure>, suites: &Suites) -> Packet {
     let mut packet = Packet::new();
     packet.header.code =
         MessageClass::Response(if reply.is_ok() { ResponseType::Changed } else { ResponseType::BadRequest });
     packet.add_option_as(CoapOption::ContentFormat, OptionValueU16(RESPONSE_FORMAT));
-    packet.payload = reply.unwrap_or_else(edhoc::error_message);
+    packet.payload = reply.unwrap_or_else(|cause| match cause {
+        HandshakeFailure::NoCommonSuite => negotiation::wrong_suite(&suites.supported),
+        cause => edhoc::error_message(cause),
+    });
     packet
 }

@@ -98,9 +98,9 @@ impl Sender {
             Protocol::Signed => {
                 let due = self.signed.is_multiple_of(node.settings.certificate_every);
                 let credentials =
-                    if due { node.identity.contact.credentials } else { Credentials::ByReference };
+                    if due { node.suites.identity.contact.credentials } else { Credentials::ByReference };
                 request.payload =
-                    signed::sign(&mut job, &node.identity, credentials, self.signed, &request.payload);
+                    signed::sign(&mut job, &node.suites.identity, credentials, self.signed, &request.payload);
                 self.signed += 1;
             }
         }

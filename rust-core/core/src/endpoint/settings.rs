@@ -97,7 +97,7 @@ impl Pacing {
     /// Further away than this, a forwarder neither hears the source nor disturbs its receiver.
     const INTERFERING_HOPS: u32 = 4;
 
-    pub(super) fn gap(&self, datagram_bytes: usize) -> Duration {
+    pub(crate) fn gap(&self, datagram_bytes: usize) -> Duration {
         let frames = self.link.frames(datagram_bytes, Hop::ONLY).len() as u32;
         self.per_frame * frames * self.hops.clamp(1, Self::INTERFERING_HOPS)
     }

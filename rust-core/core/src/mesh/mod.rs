@@ -2,12 +2,18 @@
 //!
 //! The adapter owns the radios, 6LoWPAN and routing. It carries the datagrams, runs the timers and reports.
 
+mod backhaul;
+mod forger;
 pub mod layout;
+mod migration;
 mod readings;
+mod routing;
 
 use std::rc::Rc;
 use std::time::Duration;
 
+pub use backhaul::BackhaulConfig;
+pub use forger::Forgery;
 pub use readings::{Readings, Traffic};
 
 use crate::coap::BlockSize;
@@ -19,10 +25,14 @@ use crate::event::{Event, Loss, NodeId};
 use crate::frag::lowpan::{self, Lowpan};
 use crate::metrics::{DatagramId, NodeRecord, RadioRecord, RadioState, Recorder, Results, Scope};
 use crate::radio::RadioPower;
-
-use crate::rpl;
-use crate::security::credentials::{Credentials, Provisioner};
+use crate::rpl::{self, Control, Notary, NotaryOutput, Signing};
+use crate::security::agility::Plan;
+use crate::security::credentials::{Contact, Credentials, Provisioner};
 use crate::time::{Time, earliest};
+use crate::wired::{self, Command, ConnectionId, Signal};
+use backhaul::Backhaul;
+use forger::Forger;
+use migration::Migration;
 
 pub const ROOT: NodeId = 0;
 
@@ -42,6 +52,30 @@ pub struct Config {
     pub endpoint: Settings,
     pub block_size: BlockSize,
     pub traffic: Traffic,
+    /// What EDHOC negotiates, in place of `kem` and `signer`.
+    pub suites: Option<Plan>,
+    /// Routing is signed with `signer`.
+    pub signed_routing: bool,
+    pub forgery: Option<Forgery>,
+    pub backhaul: Option<BackhaulConfig>,
+}
+
+impl Config {
+    /// How much longer than a plain one a DAO takes over one hop.
+    pub fn routing_delay(&self) -> Duration {
+        let devices = [&*self.node_device, &self.root_device];
+        self.signing()
+            .map_or(Duration::ZERO, |signing| signing.hop_delay(&self.signer, self.credentials, devices))
+    }
+
+    fn signing(&self) -> Option<Signing> {
+        self.signed_routing.then(|| Signing {
+            certificate_every: self.endpoint.certificate_every,
+            segment_bytes: self.block_size.bytes(),
+            pacing: Pacing { link: self.network.link, per_frame: self.traffic.pacing, hops: 1 },
+            backlog_limit: self.endpoint.backlog_limit,
+        })
+    }
 }
 
 /// What the adapter builds.
@@ -73,17 +107,31 @@ pub struct Outgoing {
     pub bytes: Vec<u8>,
 }
 
+/// What a node wants of the adapter after a call.
+#[derive(Debug, Default)]
+pub struct Output {
+    pub datagrams: Vec<Outgoing>,
+    pub routing: NotaryOutput,
+    pub tcp: Vec<Command>,
+}
+
 struct Node {
     endpoint: Endpoint,
     routed: bool,
     /// The root makes none.
     readings: Option<Readings>,
+    notary: Option<Notary>,
 }
 
 pub struct Mesh {
     config: Config,
     nodes: Vec<Node>,
+    contacts: Vec<Rc<Contact>>,
     recorder: Recorder,
+    routing: routing::Account,
+    forger: Option<Forger>,
+    migration: Option<Migration>,
+    backhaul: Option<Backhaul>,
 }
 
 impl Mesh {
@@ -91,15 +139,17 @@ impl Mesh {
     pub fn new(config: Config) -> Self {
         let Config { seed, ref network, .. } = config;
         let protocol = config.endpoint.protocol;
-        // Unsecured nodes never use their identities, so those need not be real.
-        let (kem, signer) = if config.modelled || protocol == Protocol::None {
+        let computes = protocol != Protocol::None || config.signed_routing;
+        // An identity that is never used need not be real.
+        let unused = !computes || config.suites.is_some() && !config.signed_routing;
+        let (kem, signer) = if config.modelled || unused {
             (config.kem.clone().modelled(), config.signer.clone().modelled())
         } else {
             (config.kem.clone(), config.signer.clone())
         };
         let mut provisioner = Provisioner::new(seed);
         let mut recorder = Recorder::new(Scope {
-            computes: protocol != Protocol::None,
+            computes,
             shakes_hands: protocol == Protocol::Edhoc,
             modelled: config.modelled,
             unexplained: Loss::FalseAck,
@@ -125,6 +175,7 @@ impl Mesh {
             }
             let identity = provisioner.issue(id, &kem, &signer, config.credentials);
             contacts.push(Rc::clone(&identity.contact));
+            let notary = config.signing().map(|signing| Notary::new(seed, id, signing, identity.clone()));
             let endpoint = Endpoint::new(
                 seed,
                 id,
@@ -132,13 +183,23 @@ impl Mesh {
                 identity,
                 Cpu::new(seed, id, Rc::clone(device)),
             );
-            nodes.push(Node { endpoint, routed: is_root, readings });
+            nodes.push(Node { endpoint, routed: is_root, readings, notary });
         }
-        let mut mesh = Self { config, nodes, recorder };
-        for (sensor, contact) in (0..).zip(&contacts).skip(1) {
-            let (down, up) = (mesh.path(ROOT), mesh.path(sensor));
-            mesh.node(ROOT).endpoint.add_peer(sensor, Rc::clone(contact), down);
-            mesh.node(sensor).endpoint.add_peer(ROOT, Rc::clone(&contacts[ROOT as usize]), up);
+        let forger = config.forgery.map(|forgery| Forger::new(&config, forgery, &signer));
+        let backhaul = config
+            .backhaul
+            .as_ref()
+            .map(|own| Backhaul::new(seed, own, &config.root_device, nodes.len() as NodeId));
+        let routing = routing::Account::default();
+        let mut mesh = Self { config, nodes, contacts, recorder, routing, forger, migration: None, backhaul };
+        for sensor in 1..mesh.nodes.len() as NodeId {
+            for (id, peer) in [(ROOT, sensor), (sensor, ROOT)] {
+                let (contact, path) = (Rc::clone(&mesh.contacts[peer as usize]), mesh.path(id));
+                mesh.node(id).endpoint.add_peer(peer, contact, path);
+            }
+        }
+        if let Some(plan) = &mesh.config.suites {
+            mesh.migration = Some(Migration::new(&mesh.config, plan, &mut provisioner, &mut mesh.nodes));
         }
         mesh
     }
@@ -155,15 +216,17 @@ impl Mesh {
     pub fn frame_sent(&mut self, node: NodeId, psdu_bytes: usize, datagram: Option<DatagramId>) {
         let bytes = lowpan::PHY_HEADER + psdu_bytes;
         self.recorder.frame_sent(node, bytes, lowpan::airtime(bytes), datagram);
+        if datagram.is_none() {
+            self.routing.frame_sent(bytes);
+        }
     }
 
-    pub fn handle_route(
-        &mut self,
-        now: Time,
-        id: NodeId,
-        parent: Option<NodeId>,
-        routed: bool,
-    ) -> Vec<Outgoing> {
+    /// A packet on the backhaul.
+    pub fn packet_sent(&mut self, node: NodeId, bytes: usize) {
+        self.backhaul.iter_mut().for_each(|backhaul| backhaul.uplinks.packet_sent(node, bytes));
+    }
+
+    pub fn handle_route(&mut self, now: Time, id: NodeId, parent: Option<NodeId>, routed: bool) -> Output {
         let record = self.recorder.node_mut(id);
         record.parent_changes +=
             u32::from(record.joined.is_some() && parent.is_some() && parent != record.parent);
@@ -172,42 +235,92 @@ impl Mesh {
             record.joined.get_or_insert(now);
         }
         self.node(id).routed = routed;
+        self.routing.route_changed(now, |node| {
+            self.nodes[node as usize].routed && self.recorder.hops(node).is_some()
+        });
         self.update_path(now, id);
         self.drain(now, id)
     }
 
-    pub fn handle_datagram(
-        &mut self,
-        now: Time,
-        id: NodeId,
-        datagram: DatagramId,
-        bytes: &[u8],
-    ) -> Vec<Outgoing> {
+    pub fn handle_datagram(&mut self, now: Time, id: NodeId, datagram: DatagramId, bytes: &[u8]) -> Output {
         let (from, purpose) = self.recorder.datagram_arrived(now, datagram);
         self.node(id).endpoint.handle_datagram(now, from, bytes, purpose);
         self.drain(now, id)
     }
 
-    pub fn handle_timeout(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
-        if let Some(reading) = self.node(id).readings.as_mut().and_then(|readings| readings.take(now)) {
+    /// With signed routing, a message that a node's router wants sent.
+    pub fn handle_control_out(&mut self, now: Time, message: Control) -> Output {
+        let id = message.from;
+        self.node(id).notary.as_mut().expect("only signed routing passes through the core").send(message);
+        self.drain(now, id)
+    }
+
+    /// With signed routing, a message that has arrived for a node's router.
+    pub fn handle_control_in(&mut self, now: Time, id: NodeId, message: Control) -> Output {
+        let Node { notary, endpoint, .. } = &mut self.nodes[id as usize];
+        let notary = notary.as_mut().expect("only signed routing passes through the core");
+        notary.receive(now, endpoint.cpu(), &self.contacts[message.from as usize], message);
+        self.drain(now, id)
+    }
+
+    /// `id` is the root or the cloud.
+    pub fn handle_tcp(&mut self, now: Time, id: NodeId, connection: ConnectionId, signal: Signal) -> Output {
+        if let Some(Backhaul { uplinks, cloud_cpu, .. }) = &mut self.backhaul {
+            let cpu = self.nodes.get_mut(id as usize).map_or(cloud_cpu, |node| node.endpoint.cpu());
+            uplinks.handle_tcp(now, id, cpu, connection, signal);
+        }
+        self.drain(now, id)
+    }
+
+    /// The cloud is the node after the mesh's last.
+    pub fn handle_timeout(&mut self, now: Time, id: NodeId) -> Output {
+        let Some(node) = self.nodes.get_mut(id as usize) else { return self.drain(now, id) };
+        if let Some(migration) = &mut self.migration {
+            migration.handle_timeout(now, id, &mut node.endpoint);
+        }
+        let forged =
+            self.forger.as_mut().and_then(|forger| forger.handle_timeout(now, id, node.notary.as_mut()));
+        if let Some(reading) = node.readings.as_mut().and_then(|readings| readings.take(now)) {
             let message = self.recorder.message_generated(now, id, &[ROOT], &reading);
+            self.backhaul.iter_mut().for_each(|backhaul| backhaul.message_generated(now, id));
+            self.migration.iter_mut().for_each(|migration| migration.fleet.message_generated(id, message));
             self.update_path(now, id);
             self.node(id).endpoint.send(now, ROOT, message, reading);
         }
         self.node(id).endpoint.handle_timeout(now);
-        self.drain(now, id)
+        let mut output = self.drain(now, id);
+        output.routing.transmit.extend(forged);
+        output
     }
 
     pub fn poll_timeout(&self, id: NodeId) -> Option<Time> {
-        let node = &self.nodes[id as usize];
-        earliest([node.readings.as_ref().and_then(Readings::next_due), node.endpoint.poll_timeout()])
+        let backhaul = self.backhaul.as_ref().and_then(|backhaul| backhaul.uplinks.poll_timeout(id));
+        let Some(node) = self.nodes.get(id as usize) else { return backhaul };
+        earliest([
+            node.readings.as_ref().and_then(Readings::next_due),
+            node.endpoint.poll_timeout(),
+            node.notary.as_ref().and_then(Notary::poll_timeout),
+            self.forger.as_ref().and_then(|forger| forger.poll_timeout(id)),
+            self.migration.as_ref().and_then(|migration| migration.fleet.poll_timeout(id)),
+            backhaul,
+        ])
     }
 
     /// The adapter must report nothing more of this node.
     pub fn kill(&mut self, now: Time, id: NodeId) {
+        let nodes = 0..self.nodes.len() as NodeId;
+        let had_way: Vec<_> = nodes.filter(|&node| self.recorder.hops(node).is_some()).collect();
         let record = self.recorder.node_mut(id);
         record.killed = Some(now);
         record.radio.iter_mut().for_each(|radio| radio.enter(now, RadioState::Off));
+        self.routing.node_died(
+            now,
+            id,
+            had_way.into_iter().filter(|&node| self.recorder.hops(node).is_none()),
+        );
+        if let (ROOT, Some(backhaul)) = (id, &mut self.backhaul) {
+            backhaul.uplinks.kill(now, ROOT);
+        }
     }
 
     pub fn finish(mut self, trace: bool) -> Results {
@@ -217,7 +330,21 @@ impl Mesh {
                 self.recorder.message_lost(message, id, if killed { Loss::NodeKilled } else { cause });
             }
         }
-        self.recorder.finish(Time(self.config.duration), trace)
+        let mut cells = self.routing.cells(&self.recorder, self.nodes.len() as u32);
+        let tallies: Vec<_> =
+            self.nodes.iter().filter_map(|node| Some(node.notary.as_ref()?.tally)).collect();
+        cells.extend(routing::signing_cells(&tallies));
+        cells.push(("control_forged", self.forger.map(|forger| forger.sent).into()));
+        let end = Time(self.config.duration);
+        let mut results = match self.backhaul {
+            Some(backhaul) => backhaul.finish(self.recorder, end, trace),
+            None => self.recorder.finish(end, trace),
+        };
+        wired::add_cells(&mut results, cells);
+        if let Some(migration) = self.migration {
+            migration.fleet.finish(&mut results);
+        }
+        results
     }
 
     fn node(&mut self, id: NodeId) -> &mut Node {
@@ -240,15 +367,36 @@ impl Mesh {
         self.node(id).endpoint.set_path(now, ROOT, path);
     }
 
-    fn drain(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
-        let mut outgoing = Vec::new();
-        for event in self.node(id).endpoint.poll_events() {
+    fn drain(&mut self, now: Time, id: NodeId) -> Output {
+        let mut output = Output::default();
+        let mut events = Vec::new();
+        if let Some(Node { endpoint, notary, .. }) = self.nodes.get_mut(id as usize) {
+            output.routing =
+                notary.as_mut().map(|notary| notary.advance(now, endpoint.cpu())).unwrap_or_default();
+            events = endpoint.poll_events();
+        }
+        if let Some(backhaul) = self.backhaul.as_mut().filter(|backhaul| id == ROOT || id == backhaul.cloud) {
+            let mut router = self.nodes.get_mut(id as usize).map(|root| root.endpoint.cpu());
+            for event in events.extract_if(.., |event| matches!(event, Event::Deliver { .. })) {
+                if let (Event::Deliver { message, payload, .. }, Some(router)) = (event, &mut router) {
+                    backhaul.forward(now, router, message, payload);
+                }
+            }
+            backhaul.uplinks.handle_timeout(now, id, router.unwrap_or(&mut backhaul.cloud_cpu));
+            events.extend(backhaul.poll_events(now));
+            output.tcp = backhaul.uplinks.take_commands();
+        }
+        let id = if (id as usize) < self.nodes.len() { id } else { ROOT };
+        for event in events {
+            if let Some(migration) = &mut self.migration {
+                migration.observe(now, id, &self.nodes[id as usize].endpoint, &event);
+            }
             if let (Some(id), Event::Transmit { peer, datagram, .. }) =
                 (self.recorder.record(now, id, &event), event)
             {
-                outgoing.push(Outgoing { id, to: peer, bytes: datagram });
+                output.datagrams.push(Outgoing { id, to: peer, bytes: datagram });
             }
         }
-        outgoing
+        output
     }
 }

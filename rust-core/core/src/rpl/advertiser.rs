@@ -27,6 +27,8 @@ struct Queue {
 pub struct Advertiser {
     queues: BTreeMap<Ipv6Addr, Queue>,
     sequence: Sequence,
+    /// Is added to each wait for an acknowledgement.
+    pub patience: Duration,
 }
 
 #[derive(Debug)]
@@ -88,7 +90,7 @@ impl Advertiser {
             return Some(Step::GaveUp(parent));
         }
         queue.transmissions += 1;
-        queue.due = now + jitter(ACK_TIMEOUT * queue.transmissions.into(), 0.5, 1.0, random);
+        queue.due = now + self.patience + jitter(ACK_TIMEOUT * queue.transmissions.into(), 0.5, 1.0, random);
         Some(Step::Send(parent, Message::Dao { sequence: queue.sequence, targets: queue.in_flight.clone() }))
     }
 }

@@ -4,6 +4,7 @@
 
 mod advertiser;
 mod neighbours;
+mod notary;
 mod objective;
 mod router;
 mod routes;
@@ -13,6 +14,9 @@ mod tests;
 mod trickle;
 mod wire;
 
+use std::net::Ipv6Addr;
+
+pub use notary::{Control, Notary, NotaryOutput, Signing, Tally};
 pub use objective::Objective;
 pub use router::{Router, Transmit};
 
@@ -33,6 +37,12 @@ pub struct Config {
 impl Config {
     /// The most that the two Trickle exponents may add up to: an interval of 49 days.
     pub const MAX_INTERVAL_EXPONENT: u8 = 32;
+}
+
+/// The DIO that the root at `address` sends, as its code and body.
+pub fn root_dio(address: Ipv6Addr, config: Config) -> (u8, Vec<u8>) {
+    let rank = config.objective.min_hop_increase();
+    wire::Message::Dio(wire::Dio { dodag: address, rank, dtsn: Default::default(), config }).emit()
 }
 
 impl Default for Config {

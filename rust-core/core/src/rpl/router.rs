@@ -67,6 +67,7 @@ pub struct Router {
     refresh_at: Option<Time>,
     settle_at: Option<Time>,
     upkeep_at: Option<Time>,
+    hop_delay: Duration,
     outbox: VecDeque<Transmit>,
 }
 
@@ -91,6 +92,7 @@ impl Router {
             refresh_at: None,
             settle_at: None,
             upkeep_at: Some(now + jitter(PROBE_INTERVAL, 0.5, 1.5, &mut random)),
+            hop_delay: Duration::ZERO,
             outbox: VecDeque::new(),
             random,
         }
@@ -105,6 +107,11 @@ impl Router {
         root.connected = true;
         root.solicit_at = None;
         root
+    }
+
+    /// Lengthens the timers for DAOs that take this long to sign, send and verify on each hop.
+    pub fn allow_for(&mut self, hop_delay: Duration) {
+        (self.hop_delay, self.advertiser.patience) = (hop_delay, 2 * hop_delay);
     }
 
     pub fn parent(&self) -> Option<Ipv6Addr> {
@@ -187,7 +194,8 @@ impl Router {
                     && !self.connected
                     && targets.iter().any(|t| t.address == self.address)
                 {
-                    self.settle_at.get_or_insert(now + SETTLING_TIME);
+                    let on_its_way = self.hop_delay * self.hops_above_parent();
+                    self.settle_at.get_or_insert(now + SETTLING_TIME + on_its_way);
                 }
             }
         }
@@ -418,6 +426,15 @@ impl Router {
         if let Some((_, address)) = stalest.filter(|(sampled_at, _)| now - *sampled_at > LINK_FRESHNESS) {
             self.send(address, &Message::Dis);
         }
+    }
+
+    /// At most, going by the parent's rank.
+    fn hops_above_parent(&self) -> u32 {
+        let parent = self.parent.and_then(|parent| self.neighbours.get(&parent));
+        let steps = parent
+            .zip(self.dodag.as_ref())
+            .map(|(parent, dodag)| parent.rank / dodag.config.objective.min_hop_increase());
+        steps.unwrap_or(0).saturating_sub(1).into()
     }
 
     fn is_root(&self) -> bool {

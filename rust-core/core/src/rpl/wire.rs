@@ -6,6 +6,12 @@ use std::time::Duration;
 use super::sequence::Sequence;
 use super::{Config, Objective};
 
+/// ICMPv6 codes.
+const DIS: u8 = 0;
+pub const DIO: u8 = 1;
+pub const DAO: u8 = 2;
+pub const DAO_ACK: u8 = 3;
+
 const INSTANCE: u8 = 0;
 const VERSION: u8 = 240;
 /// Grounded, storing mode without multicast.
@@ -53,8 +59,8 @@ impl Message {
     /// The ICMPv6 code and what follows the checksum.
     pub fn emit(&self) -> (u8, Vec<u8>) {
         match self {
-            Self::Dis => (0, vec![0, 0]),
-            Self::Dio(dio) => (1, dio.emit()),
+            Self::Dis => (DIS, vec![0, 0]),
+            Self::Dio(dio) => (DIO, dio.emit()),
             Self::Dao { sequence, targets } => {
                 let mut body = vec![INSTANCE, DAO_WANTS_ACK, 0, sequence.0];
                 for target in targets {
@@ -62,22 +68,24 @@ impl Message {
                     emit_option(&mut body, TARGET, &[&[0, 128], &target.address.octets()]);
                     emit_option(&mut body, TRANSIT, &[&[0, 0, target.path_sequence.0, lifetime]]);
                 }
-                (2, body)
+                (DAO, body)
             }
-            Self::DaoAck { sequence } => (3, vec![INSTANCE, 0, sequence.0, 0]),
+            Self::DaoAck { sequence } => (DAO_ACK, vec![INSTANCE, 0, sequence.0, 0]),
         }
     }
 
     /// `None` for what is malformed, or of an instance or mode that this router does not run.
     pub fn parse(code: u8, body: &[u8]) -> Option<Self> {
         match (code, body) {
-            (0, [_, _, ..]) => Some(Self::Dis),
-            (1, _) => Dio::parse(body).map(Self::Dio),
-            (2, [INSTANCE, flags, _, sequence, rest @ ..]) => {
+            (DIS, [_, _, ..]) => Some(Self::Dis),
+            (DIO, _) => Dio::parse(body).map(Self::Dio),
+            (DAO, [INSTANCE, flags, _, sequence, rest @ ..]) => {
                 let options = if flags & DAO_HAS_DODAG_ID == 0 { rest } else { rest.get(16..)? };
                 Some(Self::Dao { sequence: Sequence(*sequence), targets: parse_targets(options)? })
             }
-            (3, [INSTANCE, _, sequence, 0..128, ..]) => Some(Self::DaoAck { sequence: Sequence(*sequence) }),
+            (DAO_ACK, [INSTANCE, _, sequence, 0..128, ..]) => {
+                Some(Self::DaoAck { sequence: Sequence(*sequence) })
+            }
             _ => None,
         }
     }

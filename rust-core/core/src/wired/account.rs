@@ -77,6 +77,6 @@ pub fn add_to<'a>(results: &mut Results, accounts: impl Iterator<Item = &'a Acco
         ("tls_resumed", count(|agreed| agreed.resumed)),
         ("tls_retried", count(|agreed| agreed.retried)),
     ];
-    results.row.extend(cells.map(|(column, cell)| (column.to_owned(), cell)));
+    super::add_cells(results, cells);
     results.tables.push(("connections.csv", table));
 }

@@ -17,6 +17,7 @@ use crate::event::NodeId;
 use crate::mesh::{Readings, Traffic};
 use crate::metrics::{Recorder, Results};
 use crate::security::agility::{Fleet, Negotiation, Plan};
+use crate::table::Cell;
 use crate::time::{Time, earliest};
 
 pub const SERVER: NodeId = 0;
@@ -29,6 +30,28 @@ pub const COLUMNS: &[&str] = &[
     "tls_server_bytes",
     "tls_resumed",
     "tls_retried",
+    "mesh_delivery_ratio",
+    "mesh_latency_p50_ms",
+    "mesh_latency_p95_ms",
+    "backhaul_delivery_ratio",
+    "backhaul_latency_p50_ms",
+    "backhaul_latency_p95_ms",
+    "backhaul_handshakes_completed",
+    "backhaul_handshake_p50_ms",
+    "backhaul_bytes_on_air",
+    "join_p50_ms",
+    "join_p95_ms",
+    "nodes_orphaned",
+    "nodes_repaired",
+    "repair_p50_ms",
+    "repair_p95_ms",
+    "control_frames",
+    "control_bytes",
+    "control_signed",
+    "control_verified",
+    "control_rejected",
+    "control_unchecked",
+    "control_forged",
     "rekeys_wanted",
     "rekeys_completed",
     "rekey_p50_ms",
@@ -37,6 +60,13 @@ pub const COLUMNS: &[&str] = &[
     "rekey_messages_lost",
     "nodes_without_suite",
 ];
+
+pub(crate) fn add_cells(results: &mut Results, cells: impl IntoIterator<Item = (&'static str, Cell)>) {
+    for (column, cell) in cells {
+        assert!(COLUMNS.contains(&column), "`runs.csv` has no column {column}");
+        results.row.push((column.to_owned(), cell));
+    }
+}
 
 /// A full-duplex link, and the TCP over it.
 #[derive(Debug, Clone, Copy)]

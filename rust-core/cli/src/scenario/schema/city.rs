@@ -1,10 +1,11 @@
-//! Wired links, TLS, and the backhaul of a mesh.
+//! Wired links, TLS, the backhaul of a mesh, signed routing and crypto-agility.
 
 use pqsim_core::tls::Defect;
 use schemars::JsonSchema;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::{Device, Protocol};
 use crate::scenario::quantity::{Rate, Share, Size, Span};
 
 section!(Link {
@@ -45,7 +46,70 @@ section!(Tls {
     bad_client_certificate: Option<Defect> = None,
 });
 
-section!(Backhaul {});
+section!(Backhaul {
+    /// The hardware of the cloud server.
+    device: Device = Device::Named("desktop".to_owned()),
+    link: Link = Link::default(),
+    /// `tls13`, or `none` for plain TCP.
+    protocol: Protocol = Protocol::Tls13,
+    /// The KEM between the border router and the cloud.
+    kem: String = "X25519+ML-KEM-768".to_owned(),
+    /// The signature between the border router and the cloud.
+    signature: String = "ML-DSA-65".to_owned(),
+    tls: Tls = Tls::default(),
+    /// How long one attempt may take. By default it follows from the devices' costs and the sizes.
+    handshake_timeout: Option<Span> = None,
+    /// How many readings may wait at the border router for a connection.
+    message_queue: u32 = 1000,
+});
+
+choice!(Routing { Unsigned, Signed });
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ForgedDio {
+    /// The sensor whose place and address the forger has.
+    pub node: u32,
+    /// When the first is sent.
+    #[serde(alias = "at")]
+    pub time: Span,
+    /// The time between them, by default 10s.
+    pub interval: Option<Span>,
+}
+
+section!(Suite {
+    /// By default `security.kem`.
+    kem: Option<String> = None,
+    /// By default `security.signature`.
+    signature: Option<String> = None,
+});
+
+section!(Group {
+    /// Its nodes, as numbers and ranges: `[1-10, 15]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<Words> = None,
+    /// In place of `nodes`: this share of the sensors or gateways, drawn from the seed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    share: Option<Share> = None,
+    /// Its suites at the start, the preferred first. By default `default`, and for the root all that are in use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    supports: Option<Words> = None,
+});
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Change {
+    /// When it is made.
+    #[serde(alias = "at")]
+    pub time: Span,
+    /// The suites from then on, the preferred first.
+    pub supports: Words,
+    /// The groups that it is for. By default all, the root too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Words>,
+    /// It reaches each node but the root at a time drawn within this. By default at once.
+    pub spread: Option<Span>,
+}
 
 /// A list, which may also be written as one text with commas.
 #[derive(Debug, Clone, Default, Serialize)]

@@ -1,5 +1,7 @@
 //! `security`.
 
+use std::collections::BTreeMap;
+
 use pqsim_core::coap::BlockSize;
 use pqsim_core::security::credentials::Credentials;
 
@@ -21,6 +23,20 @@ section!(Security {
     handshake_timeout: Option<Span> = None,
     /// The certificates and options of `tls13`.
     tls: city::Tls = Default::default(),
+    /// Whether RPL's DIOs and DAOs are signed, with `signature`.
+    routing: city::Routing = city::Routing::Unsigned,
+    /// Someone without a node's key sends DIOs in its name, and claims the root's rank.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    forged_dio: Option<city::ForgedDio> = None,
+    /// Named pairs of a KEM and a signature. `default` is `kem` with `signature`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    suites: BTreeMap<String, city::Suite> = BTreeMap::new(),
+    /// Named sets of nodes, and the suites that each supports. `root` and `others` always exist.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    groups: BTreeMap<String, city::Group> = BTreeMap::new(),
+    /// Changes to what the groups support, during the run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<city::Change> = Vec::new(),
     /// A vehicle drops a signed message that is older than this when it arrives.
     max_age: Span = Span::seconds(2.0),
     /// Vehicles' certificates.

@@ -1,6 +1,8 @@
 //! `network.kind: wired`.
 
-pub(super) mod uplinks;
+pub(super) mod agility;
+pub(super) mod backhaul;
+mod uplinks;
 
 use anyhow::{Result, bail};
 use pqsim_core::security::agility::{Algorithms, Plan};
@@ -25,6 +27,9 @@ pub const KEYS: Keys = Keys {
         "security.credentials",
         "security.handshake_timeout",
         "security.tls",
+        "security.suites",
+        "security.groups",
+        "security.changes",
         "traffic.payload",
         "traffic.interval",
         "traffic.start_window",
@@ -62,7 +67,9 @@ impl Model {
             );
         }
         let modelled = scenario.engine.crypto == Crypto::Modelled;
-        let suites = Plan::fixed(Algorithms { kem: common.kem.clone(), signer: common.signer.clone() });
+        let suites = agility::resolve(scenario, nodes, common)?.unwrap_or_else(|| {
+            Plan::fixed(Algorithms { kem: common.kem.clone(), signer: common.signer.clone() })
+        });
         let (node_device, root_device) = (common.node_device.clone(), common.root_device.clone());
         let mut uplinks = uplinks::Keys {
             link: ("network.link", &scenario.network.link),
@@ -71,7 +78,7 @@ impl Model {
             handshake_timeout: &mut scenario.security.handshake_timeout,
             secured,
             modelled,
-            queue_limit: scenario.network.limits.message_queue,
+            queue_limit: ("network.limits.message_queue", scenario.network.limits.message_queue),
         }
         .resolve(&suites.algorithms(), [&node_device, &root_device], nodes - 1, common)?;
         uplinks.tamper = tamper(&scenario.faults)?;

@@ -26,7 +26,8 @@ pub struct Keys<'a> {
     pub handshake_timeout: &'a mut Option<Span>,
     pub secured: bool,
     pub modelled: bool,
-    pub queue_limit: u32,
+    /// With its key.
+    pub queue_limit: (&'a str, u32),
 }
 
 impl Keys<'_> {
@@ -73,7 +74,7 @@ impl Keys<'_> {
             tls: self.secured.then_some(tls),
             handshake_timeout: span(&format!("{section}.handshake_timeout"), timeout, 1e-3)?,
             messages_per_connection: messages_per_connection.transpose()?,
-            queue_limit: within("network.limits.message_queue", self.queue_limit, 1, 100_000)? as usize,
+            queue_limit: within(self.queue_limit.0, self.queue_limit.1, 1, 100_000)? as usize,
             tamper: Tamper::default(),
         })
     }

@@ -1,5 +1,8 @@
 //! TLS on wired links, a mesh's backhaul, signed routing and crypto-agility.
 
+mod agility;
+mod backhaul;
+mod routing;
 mod tls;
 
 use std::process::Command;

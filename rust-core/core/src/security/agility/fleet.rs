@@ -9,7 +9,7 @@ use crate::event::{MessageId, NodeId};
 use crate::metrics::{Results, percentile_ms};
 use crate::table::{Cell, Table};
 use crate::time::{Time, milliseconds};
-use crate::{random, row};
+use crate::{random, row, wired};
 
 const ROOT: NodeId = 0;
 
@@ -31,12 +31,14 @@ struct Member {
     changes: VecDeque<(Time, usize)>,
     /// The best that it has in common with the root.
     target: Option<Choice>,
-    last_agreed: Option<Choice>,
+    /// What it last agreed on, while both ends support that.
+    in_use: Option<Choice>,
     /// Its place in `rekeys`, while it is unfinished.
     open: Option<usize>,
 }
 
 /// A change has altered one node's target.
+#[derive(Default)]
 struct Rekey {
     node: NodeId,
     changed: Time,
@@ -73,12 +75,12 @@ impl Fleet {
                 changes.push_back((changes.back().map_or(arrival, |(last, _)| arrival.max(*last)), place));
             }
             let supports = plan.groups[group].supports.clone();
-            Member { group, supports, changes, target: None, last_agreed: None, open: None }
+            Member { group, supports, changes, target: None, in_use: None, open: None }
         };
         let members = (0..).zip(plan.assign(seed, nodes)).map(member).collect();
         let mut fleet = Self { plan, negotiation, members, rekeys: Vec::new(), meanwhile: BTreeMap::new() };
         for node in 1..nodes {
-            fleet.member(node).target = fleet.target(node);
+            fleet.member(node).target = fleet.common(node).into_iter().next();
         }
         fleet
     }
@@ -122,10 +124,10 @@ impl Fleet {
     /// One that began before the change may still have agreed on the old suite.
     pub fn handshake_completed(&mut self, now: Time, node: NodeId, agreed: Choice) {
         let member = &mut self.members[node as usize];
-        member.last_agreed = Some(agreed);
+        member.in_use = Some(agreed);
         if let Some(rekey) = member.open.map(|open| &mut self.rekeys[open])
             && rekey.target.is_some()
-            && (rekey.attempted || rekey.target == member.last_agreed)
+            && (rekey.attempted || rekey.target == member.in_use)
         {
             (rekey.done, member.open) = (Some(now), None);
         }
@@ -153,36 +155,35 @@ impl Fleet {
         &mut self.members[node as usize]
     }
 
-    fn target(&self, node: NodeId) -> Option<Choice> {
+    /// All that a node and the root could agree on, the node's favourite first.
+    fn common(&self, node: NodeId) -> Vec<Choice> {
         let [own, root] = [node, ROOT].map(|end| self.supported(end).iter().map(|&suite| self.names(suite)));
-        let (mut own, root): (_, Vec<_>) = (own, root.collect());
-        match self.negotiation {
-            Negotiation::WholeSuites => own.find(|suite| root.contains(suite)),
-            Negotiation::EachAlgorithm => Some((
-                own.clone().find(|suite| root.iter().any(|theirs| theirs.0 == suite.0))?.0,
-                own.find(|suite| root.iter().any(|theirs| theirs.1 == suite.1))?.1,
-            )),
+        let root: Vec<_> = root.collect();
+        if self.negotiation == Negotiation::WholeSuites {
+            return own.filter(|suite| root.contains(suite)).collect();
         }
+        let kems = own.clone().map(|(kem, _)| kem).filter(|kem| root.iter().any(|theirs| theirs.0 == *kem));
+        let signatures = own.map(|(_, name)| name).filter(|name| root.iter().any(|theirs| theirs.1 == *name));
+        kems.flat_map(|kem| signatures.clone().map(move |signature| (kem.clone(), signature))).collect()
     }
 
     fn retarget(&mut self, node: NodeId, changed: Time) {
-        let target = self.target(node);
-        let member = &mut self.members[node as usize];
+        let common = self.common(node);
+        let (member, target) = (&mut self.members[node as usize], common.first().cloned());
+        member.in_use.take_if(|choice| !common.contains(choice));
         if target == member.target {
             return;
         }
         member.target.clone_from(&target);
-        member.open = Some(self.rekeys.len());
-        let (messages_sent, messages_delivered) = (0, 0);
-        self.rekeys.push(Rekey {
-            node,
-            changed,
-            target,
-            attempted: false,
-            done: None,
-            messages_sent,
-            messages_delivered,
-        });
+        match member.open.map(|open| &mut self.rekeys[open]) {
+            _ if target.is_some() && target == member.in_use => member.open = None,
+            // One change reaches the root and the node at different times.
+            Some(rekey) if rekey.changed == changed => (rekey.target, rekey.attempted) = (target, false),
+            _ => {
+                member.open = Some(self.rekeys.len());
+                self.rekeys.push(Rekey { node, changed, target, ..Rekey::default() });
+            }
+        }
     }
 
     /// Adds its columns and tables, unless the plan is fixed.
@@ -228,7 +229,8 @@ impl Fleet {
         }
         let changes = !self.plan.changes.is_empty();
         let percentile = |percent| Cell::from(percentile_ms(times.iter().copied(), percent));
-        results.row.extend(
+        wired::add_cells(
+            results,
             [
                 ("rekeys_wanted", changes.then_some(times.len()).into()),
                 ("rekeys_completed", changes.then(|| times.iter().flatten().count()).into()),
@@ -240,8 +242,7 @@ impl Fleet {
                     "nodes_without_suite",
                     self.members[1..].iter().filter(|m| m.target.is_none()).count().into(),
                 ),
-            ]
-            .map(|(column, cell)| (column.to_owned(), cell)),
+            ],
         );
         results.tables.push(("suites.csv", self.suite_table()));
         results.tables.extend(changes.then_some(("rekeys.csv", table)));
@@ -252,7 +253,7 @@ impl Fleet {
         for (node, member) in (0..).zip(&self.members) {
             let names: Vec<_> =
                 member.supports.iter().map(|&suite| self.plan.suites[suite].0.as_str()).collect();
-            let (kem, signature) = member.last_agreed.clone().filter(|_| member.target.is_some()).unzip();
+            let (kem, signature) = member.in_use.clone().unzip();
             let common = (node != ROOT).then_some(member.target.is_some());
             table.push(row![
                 node,

@@ -70,7 +70,7 @@ impl Plan {
     }
 
     pub fn is_fixed(&self) -> bool {
-        self.suites.len() == 1 && self.changes.is_empty()
+        self.groups.len() == 1 && self.changes.is_empty()
     }
 
     pub fn algorithms(&self) -> Vec<Algorithms> {

@@ -4,6 +4,7 @@
 
 mod authentication;
 mod identifier;
+pub mod negotiation;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -57,10 +58,20 @@ pub struct Confirmation(Schedule);
 impl Initiator {
     /// Returns message_1.
     pub fn start(job: &mut Job, parties: Parties, id: ConnectionId) -> (Self, Vec<u8>) {
+        Self::offer(job, parties, id, &[parties.suite(&parties.own.contact).id])
+    }
+
+    /// The same with SUITES_I given. `parties` have the algorithms of its last suite.
+    pub fn offer(job: &mut Job, parties: Parties, id: ConnectionId, suites: &[i8]) -> (Self, Vec<u8>) {
         let own = &parties.own.contact;
         let suite = parties.suite(own);
         let keys = job.kem_keygen(&own.kem.clone().compact());
-        let message_1 = cbor![METHOD_SIGNATURES, suite.id, Bytes(&keys.public), Raw(&id.encode())];
+        let message_1 = cbor![
+            METHOD_SIGNATURES,
+            Raw(&negotiation::encode(suites)),
+            Bytes(&keys.public),
+            Raw(&id.encode())
+        ];
         (Self { id, secret_key: keys.secret, message_1_hash: suite.hash.digest(&message_1) }, message_1)
     }
 
@@ -114,12 +125,24 @@ impl Responder {
         message: &[u8],
         next_id: impl FnMut() -> ConnectionId,
     ) -> Result<(Self, Vec<u8>), HandshakeFailure> {
+        Self::accept(job, parties, parties.suite(parties.peer).id, message, next_id)
+    }
+
+    /// The same for a suite that has been negotiated, and whose algorithms `parties` have.
+    pub fn accept(
+        job: &mut Job,
+        parties: Parties,
+        selected: i8,
+        message: &[u8],
+        next_id: impl FnMut() -> ConnectionId,
+    ) -> Result<(Self, Vec<u8>), HandshakeFailure> {
         let suite = parties.suite(parties.peer);
         let mut decoder = Decoder::new(message);
-        let offer = (decoder.u8().ok(), decoder.i8().ok());
+        let offer =
+            (decoder.u8().ok(), negotiation::decode(&mut decoder).and_then(|mut suites| suites.pop()));
         let g_x = decoder.bytes().map_err(|_| Malformed)?;
         let initiator_id = ConnectionId::decode(&mut decoder).ok_or(Malformed)?;
-        if offer != (Some(METHOD_SIGNATURES), Some(suite.id)) {
+        if offer != (Some(METHOD_SIGNATURES), Some(selected)) {
             return Err(Malformed);
         }
         let id = std::iter::repeat_with(next_id).find(|id| *id != initiator_id).ok_or(Malformed)?;

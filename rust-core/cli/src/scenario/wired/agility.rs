@@ -1,0 +1,206 @@
+//! `security.suites`, `security.groups` and `security.changes`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use pqsim_core::crypto::{Kem, Signer};
+use pqsim_core::names;
+use pqsim_core::security::agility::{Algorithms, Change, Group, Members, Plan};
+use pqsim_core::time::Time;
+
+use crate::scenario::quantity::Span;
+use crate::scenario::range::{share, span, within};
+use crate::scenario::resolve::Common;
+use crate::scenario::schema::city::{self, Words};
+use crate::scenario::schema::{Protocol, Scenario, Security};
+
+const DEFAULT: &str = "default";
+const ROOT: &str = "root";
+const OTHERS: &str = "others";
+const MAX_SUITES: usize = 32;
+const MAX_GROUPS: usize = 100;
+const MAX_CHANGES: usize = 100;
+
+/// `None` if the scenario has none of the three keys.
+pub fn resolve(scenario: &mut Scenario, nodes: u32, common: &mut Common) -> Result<Option<Plan>> {
+    let Security { protocol, suites, groups, changes, .. } = &mut scenario.security;
+    if suites.is_empty() && groups.is_empty() && changes.is_empty() {
+        return Ok(None);
+    }
+    ensure!(
+        *protocol != Protocol::Signed,
+        "security.protocol: `signed` has no handshake in which to negotiate security.suites; use `edhoc`"
+    );
+    within("the number of security.suites", suites.len(), 0, MAX_SUITES)?;
+    within("the number of security.groups", groups.len(), 0, MAX_GROUPS)?;
+    within("the number of security.changes", changes.len(), 0, MAX_CHANGES)?;
+    let mut catalogue = Catalogue::new(suites, common)?;
+    let members = members(groups, nodes)?;
+    let names: Vec<_> = members.iter().map(|(name, ..)| name.as_str()).collect();
+
+    let mut resolved_changes = Vec::new();
+    for change in changes {
+        if change.time >= scenario.duration {
+            common
+                .warnings
+                .push(format!("security.changes: the one at {} comes when the run is over", change.time));
+        }
+        let listed = change
+            .groups
+            .as_ref()
+            .map_or(names.clone(), |listed| listed.0.iter().map(String::as_str).collect());
+        ensure!(!listed.is_empty(), "security.changes.groups: the list is empty");
+        let place = |name| {
+            let found = names::find("group", name, &names, |name| name).context("security.changes.groups")?;
+            Ok(names.iter().position(|name| name == found).unwrap_or_default())
+        };
+        resolved_changes.push(Change {
+            time: Time(span("security.changes.time", change.time, 0.0)?),
+            spread: span("security.changes.spread", *change.spread.get_or_insert(Span::new(0.0)), 0.0)?,
+            groups: listed.into_iter().map(place).collect::<Result<_>>()?,
+            supports: catalogue.find("security.changes.supports", &change.supports)?,
+        });
+    }
+    resolved_changes.sort_by_key(|change| change.time);
+
+    // The root comes last, when all the suites in use are known.
+    let mut resolved_groups = Vec::new();
+    for (name, members, count) in members {
+        let key = format!("security.groups.{name}.supports");
+        let supports = match groups.get(&name).and_then(|group| group.supports.as_ref()) {
+            Some(listed) => catalogue.find(&key, listed)?,
+            None if name == ROOT => (0..catalogue.used.len()).collect(),
+            None if count == 0 => Vec::new(),
+            None => catalogue.find(&key, &Words(vec![DEFAULT.to_owned()]))?,
+        };
+        resolved_groups.push(Group { name, members, supports });
+    }
+    let unused = catalogue
+        .defined
+        .iter()
+        .filter(|suite| suite.0 != DEFAULT && catalogue.used.iter().all(|used| used.1 != suite.1));
+    common
+        .warnings
+        .extend(unused.map(|(name, _)| format!("security.suites.{name}: no group ever supports it")));
+    if *protocol == Protocol::None {
+        return Ok(None);
+    }
+    let plan = Plan { suites: catalogue.used, groups: resolved_groups, changes: resolved_changes };
+    common.uses.clear();
+    for (place, group) in plan.groups.iter().enumerate() {
+        let device = if group.name == ROOT { common.root_device.clone() } else { common.node_device.clone() };
+        for (_, Algorithms { kem, signer }) in
+            plan.ever_supported(place).into_iter().map(|suite| &plan.suites[suite])
+        {
+            common.add_uses(&device, kem.parts().iter().chain(signer.parts()));
+        }
+    }
+    Ok(Some(plan))
+}
+
+struct Catalogue {
+    defined: Vec<(String, Algorithms)>,
+    /// Only these take a number and get identities.
+    used: Vec<(String, Algorithms)>,
+}
+
+impl Catalogue {
+    /// Also writes the defaults into `suites`.
+    fn new(suites: &mut BTreeMap<String, city::Suite>, common: &Common) -> Result<Self> {
+        ensure!(
+            !suites.contains_key(DEFAULT),
+            "security.suites.{DEFAULT}: that suite is security.kem with security.signature; choose another name"
+        );
+        let mut defined = Vec::new();
+        for (name, suite) in suites {
+            let key = |inner| format!("security.suites.{name}.{inner}");
+            let kem =
+                suite.kem.as_deref().map_or(Ok(common.kem.clone()), Kem::from_name).context(key("kem"))?;
+            let signer = suite.signature.as_deref().map_or(Ok(common.signer.clone()), Signer::from_name);
+            let signer = signer.context(key("signature"))?;
+            (suite.kem, suite.signature) = (Some(kem.to_string()), Some(signer.to_string()));
+            defined.push((name.clone(), Algorithms { kem, signer }));
+        }
+        defined.push((
+            DEFAULT.to_owned(),
+            Algorithms { kem: common.kem.clone(), signer: common.signer.clone() },
+        ));
+        Ok(Self { defined, used: Vec::new() })
+    }
+
+    /// The places of some suites among those in use. Two names for the same algorithms are one suite.
+    fn find(&mut self, key: &str, listed: &Words) -> Result<Vec<usize>> {
+        ensure!(!listed.0.is_empty(), "{key}: the list is empty");
+        let mut places = Vec::new();
+        for name in &listed.0 {
+            let suite =
+                names::find("suite", name, &self.defined, |(name, _)| name).context(key.to_owned())?;
+            let place = self.used.iter().position(|used| used.1 == suite.1).unwrap_or_else(|| {
+                self.used.push(suite.clone());
+                self.used.len() - 1
+            });
+            if !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        Ok(places)
+    }
+}
+
+/// Each group's name, members and size. `others` and `root` come last.
+fn members(groups: &BTreeMap<String, city::Group>, nodes: u32) -> Result<Vec<(String, Members, usize)>> {
+    let sensors = nodes as usize - 1;
+    let (mut all, mut owners) = (Vec::new(), BTreeMap::new());
+    let (mut shares, mut drawn) = (0.0, 0);
+    for (name, group) in groups {
+        let key = format!("security.groups.{name}");
+        let (members, count) = match (&group.nodes, group.share, name == ROOT || name == OTHERS) {
+            (None, None, true) => continue,
+            (.., true) => bail!(
+                "{key}: `{ROOT}` is node 0 and `{OTHERS}` is whoever is left, so it takes only `supports`"
+            ),
+            (Some(listed), None, _) => {
+                let listed = node_list(&format!("{key}.nodes"), listed, nodes)?;
+                for &node in &listed {
+                    if let Some(other) = owners.insert(node, name) {
+                        bail!("{key}.nodes: node {node} is in the group `{other}` too");
+                    }
+                }
+                (Members::Nodes(listed.clone()), listed.len())
+            }
+            (None, Some(own), _) => {
+                // The running total is rounded, so that shares which add up to one leave nobody out.
+                shares += share(&format!("{key}.share"), own)?;
+                let count = (shares * sensors as f64).round() as usize - drawn;
+                drawn += count;
+                (Members::Drawn(count), count)
+            }
+            _ => bail!("{key}: give either `nodes` or `share`"),
+        };
+        all.push((name.clone(), members, count));
+    }
+    let grouped = owners.len() + drawn;
+    ensure!(
+        grouped <= sensors,
+        "security.groups: they hold {grouped} nodes, and there are {sensors} beside the root"
+    );
+    all.extend([
+        (OTHERS.to_owned(), Members::Rest, sensors - grouped),
+        (ROOT.to_owned(), Members::Nodes(vec![0]), 1),
+    ]);
+    Ok(all)
+}
+
+fn node_list(key: &str, listed: &Words, nodes: u32) -> Result<Vec<u32>> {
+    let mut chosen = vec![false; nodes as usize];
+    for word in &listed.0 {
+        let (first, last) = word.split_once(['-', '–']).or(word.split_once("..")).unwrap_or((word, word));
+        let [Ok(first), Ok(last)] = [first, last].map(|number| number.trim().parse::<u32>()) else {
+            bail!("{key}: `{word}` is neither a node's number nor a range like 1-10");
+        };
+        ensure!(first > 0, "{key}: node 0 is the group `{ROOT}`");
+        ensure!(first <= last, "{key}: the range `{word}` runs backwards");
+        chosen[first as usize..=within(key, last, 1, nodes - 1)? as usize].fill(true);
+    }
+    Ok((0..nodes).filter(|&node| chosen[node as usize]).collect())
+}
