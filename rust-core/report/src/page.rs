@@ -55,6 +55,8 @@ impl Page {
     /// Numbers are rounded, and an empty cell is a dash. Text that starts with `✓` or `✗` is coloured.
     pub fn table(&mut self, table: &Table) {
         let is_figure = |cell: &Cell| match cell {
+            Cell::Text(text) if text.starts_with(['✓', '✗']) => false,
+            Cell::Text(text) if text == "∞" => true,
             Cell::Text(text) => {
                 text.contains(" ± ") || text.trim_matches(['+', '×', '%', ' ']).parse::<f64>().is_ok()
             }
@@ -68,6 +70,7 @@ impl Page {
                 Some('✓') => "good",
                 Some('✗') => "bad",
                 _ if numeric => "number",
+                _ if text.len() <= 24 => "short",
                 _ => "text",
             };
             context! { text, class }

@@ -30,8 +30,11 @@ impl Variant {
     pub fn verdict_on(&self, limit: &Limit) -> Verdict {
         let column = limit.column.as_str();
         let has_nothing_to_limit = match column {
-            "messages_rejected" | "crypto_energy_j" => !self.computes,
-            _ => column.contains("handshake") && self.total("handshakes_wanted") == 0.0,
+            "messages_rejected" | "crypto_energy_j" | "trust_p50_ms" | "trust_p95_ms" => !self.computes,
+            _ if column.starts_with("handshake") || column == "energy_per_handshake_j" => {
+                self.total("handshakes_wanted") == 0.0
+            }
+            _ => false,
         };
         // Rounded as in `summary.csv`, so that a mean at its limit is within it.
         match self.mean(column).and_then(|mean| Cell::from(mean.value).number()) {

@@ -136,17 +136,22 @@ impl Variant {
 
     /// Whether the column lacks a mean because, in some run, what it measures never happened.
     pub fn is_unbounded(&self, column: &str) -> bool {
-        let (wanted, done) = match column {
-            _ if column.starts_with("handshake_p") => ("handshakes_wanted", None),
-            _ if column.starts_with("latency_p") => ("messages_sent", None),
-            "energy_per_handshake_j" => ("handshakes_wanted", Some("handshakes_completed")),
-            "energy_per_delivery_j" => ("messages_sent", Some("messages_delivered")),
-            _ => return false,
-        };
-        self.finished().any(|run| {
-            run.number(column).is_none()
-                && run.number(wanted).is_some_and(|wanted| wanted > 0.0)
-                && done.is_none_or(|done| run.number(done) == Some(0.0))
+        self.finished().filter(|run| run.number(column).is_none()).any(|run| {
+            let any = |column| run.number(column).is_some_and(|count| count > 0.0);
+            let has = |column| run.number(column).is_some();
+            let percentile_of = column.strip_suffix("_p50_ms").or(column.strip_suffix("_p95_ms"));
+            match percentile_of.unwrap_or(column) {
+                "handshake" => any("handshakes_wanted"),
+                "latency" => any("messages_sent"),
+                "energy_per_handshake_j" => any("handshakes_wanted") && !any("handshakes_completed"),
+                "energy_per_delivery_j" => any("messages_sent") && !any("messages_delivered"),
+                "trust" => any("messages_sent") && has(metric::COLLISIONS) && self.computes,
+                "tls" => any("handshakes_wanted") && has("tls_retried"),
+                "rekey" | "rekey_fleet_ms" => any("rekeys_wanted"),
+                "repair" => any("nodes_orphaned"),
+                "join" => has("nodes_orphaned"),
+                _ => false,
+            }
         })
     }
 }
@@ -233,10 +238,16 @@ impl Campaign {
         self.variants.iter().flat_map(|variant| &variant.runs)
     }
 
-    /// The headline figures that any case has.
+    /// Whether any run has a figure in the column. The channel's load is left to networks of vehicles, which it limits.
+    pub fn leads_with(&self, column: &str) -> bool {
+        let witness = if column == metric::CHANNEL_BUSY.column { metric::COLLISIONS } else { column };
+        self.central().any(|variant| {
+            variant.is_unbounded(witness) || variant.finished().any(|run| run.number(witness).is_some())
+        })
+    }
+
     pub fn metrics(&self) -> Vec<Metric> {
-        let known = |metric: &Metric| self.outcomes().any(|outcome| outcome.number(metric.column).is_some());
-        metric::HEADLINE.into_iter().filter(known).collect()
+        metric::HEADLINE.into_iter().filter(|metric| self.leads_with(metric.column)).collect()
     }
 
     pub fn any_run_has(&self, column: &str, text: &str) -> bool {

@@ -4,9 +4,10 @@ use pqsim_core::table::{Cell, Table};
 use pqsim_report::rounded;
 
 use super::campaign::Campaign;
+use super::metric::DELIVERY_ENERGY;
 
 /// Each heading with the summary's column, and the factor to the heading's unit.
-const FIGURES: [(&str, &str, f64); 10] = [
+const FIGURES: [(&str, &str, f64); 13] = [
     ("\njoined", "nodes_joined", 1.0),
     ("handshakes\ndone", "handshakes_completed", 1.0),
     ("handshake\np50 s", "handshake_p50_ms", 1e-3),
@@ -15,6 +16,9 @@ const FIGURES: [(&str, &str, f64); 10] = [
     ("latency\np50 ms", "latency_p50_ms", 1.0),
     ("\np95 ms", "latency_p95_ms", 1.0),
     ("on air\nkB", "bytes_on_air", 1e-3),
+    ("busy\n%", "channel_busy_ratio", 100.0),
+    ("collided\n%", "collision_ratio", 100.0),
+    ("trust\np95 ms", "trust_p95_ms", 1.0),
     ("mJ per\nhandshake", "energy_per_handshake_j", 1e3),
     ("mJ per\ndelivery", "energy_per_delivery_j", 1e3),
 ];
@@ -27,7 +31,8 @@ pub const MODELLED_NOTE: &str =
 pub fn table(campaign: &Campaign) -> Table {
     let has_budget = campaign.central().any(|variant| !variant.budget.is_empty());
     let labels = campaign.label_columns().into_iter().map(|label| format!("\n{label}"));
-    let headings = FIGURES
+    let figures: Vec<_> = FIGURES.into_iter().filter(|(_, column, _)| campaign.leads_with(column)).collect();
+    let headings = figures
         .iter()
         .map(|(heading, ..)| *heading)
         .chain(["\ntiming"])
@@ -35,7 +40,7 @@ pub fn table(campaign: &Campaign) -> Table {
     let mut table = Table::new(labels.chain(headings.map(String::from)));
     for variant in campaign.central() {
         let mut row = campaign.labels(variant);
-        row.extend(FIGURES.map(|(_, column, factor)| {
+        row.extend(figures.iter().map(|(_, column, factor)| {
             Cell::from(variant.mean(column).and_then(|mean| rounded(mean.value * factor).parse::<f64>().ok()))
         }));
         row.push(variant.text("timing_basis").into());
@@ -47,7 +52,9 @@ pub fn table(campaign: &Campaign) -> Table {
 
 /// What the table cannot be read without.
 pub fn notes(campaign: &Campaign) -> String {
-    let mut notes = vec![format!("Means over repetitions. {ENERGY_NOTE}"), SYMMETRIC_NOTE.to_owned()];
+    let energy = if campaign.leads_with(DELIVERY_ENERGY.column) { ENERGY_NOTE } else { "" };
+    let mut notes =
+        vec![format!("Means over repetitions. {energy}").trim_end().to_owned(), SYMMETRIC_NOTE.to_owned()];
     if campaign.any_run_has("timing_basis", "estimated") {
         notes.push(
             "estimated: some costs have no measurement on the device; `pqsim devices NAME` shows which."

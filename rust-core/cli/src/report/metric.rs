@@ -40,7 +40,7 @@ impl Metric {
 
     /// The interval of a figure, cut to the values that are possible.
     pub fn interval(&self, figure: Mean) -> Option<(f64, f64)> {
-        let most = if self.is_delivery() { self.factor } else { f64::INFINITY };
+        let most = if self.column.ends_with("_ratio") { self.factor } else { f64::INFINITY };
         figure.interval().map(|(low, high)| (low.max(0.0), high.min(most)))
     }
 
@@ -50,18 +50,24 @@ impl Metric {
     }
 }
 
+/// Only vehicles have this column.
+pub const COLLISIONS: &str = "collision_ratio";
+pub const CHANNEL_BUSY: Metric = Metric::new("channel_busy_ratio", "Channel busy", "%", 100.0);
 pub const DELIVERY: Metric = Metric::new("delivery_ratio", "Delivered", "%", 100.0);
 pub const HANDSHAKE_ENERGY: Metric = Metric::new("energy_per_handshake_j", "Energy per handshake", "mJ", 1e3);
 pub const DELIVERY_ENERGY: Metric = Metric::new("energy_per_delivery_j", "Energy per delivery", "mJ", 1e3);
 pub const CRYPTO_ENERGY: Metric = Metric::new("crypto_energy_j", "Energy for cryptography", "J", 1.0);
 
-pub const HEADLINE: [Metric; 8] = [
+pub const HEADLINE: [Metric; 11] = [
     DELIVERY,
     Metric::new("latency_p50_ms", "Median latency", "ms", 1.0),
     Metric::new("latency_p95_ms", "Latency p95", "ms", 1.0),
     Metric::new("handshake_p50_ms", "Median handshake", "s", 1e-3),
     Metric::new("handshake_p95_ms", "Handshake p95", "s", 1e-3),
-    Metric::new("bytes_on_air", "On air", "kB", 1e-3),
+    Metric::new("bytes_on_air", "Bytes on air", "kB", 1e-3),
+    CHANNEL_BUSY,
+    Metric::new(COLLISIONS, "Collisions", "%", 100.0),
+    Metric::new("trust_p95_ms", "Time to trust p95", "ms", 1.0),
     HANDSHAKE_ENERGY,
     DELIVERY_ENERGY,
 ];

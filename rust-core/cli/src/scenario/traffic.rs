@@ -75,6 +75,11 @@ fn check_replay(
     if sensors < senders as usize {
         warn(format!("it has {sensors} sensors, so {} nodes send no readings", senders as usize - sensors));
     }
+    if let Some(text) = &replay.first_text {
+        warn(format!(
+            "values that are no numbers, such as {text}, are sent as text; traffic.format.value_columns leaves columns out"
+        ));
+    }
     let window = traffic.start_window.duration();
     let late =
         readings().filter(|reading| reading.after.saturating_add(window) >= duration.duration()).count();

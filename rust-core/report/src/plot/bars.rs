@@ -7,7 +7,7 @@ use pqsim_core::row;
 use pqsim_core::table::Table;
 
 use super::axis::Scale;
-use super::canvas::{self, Canvas, shortened};
+use super::canvas::{self, Canvas, WIDTH, shortened};
 use super::{Axis, Plot};
 use crate::rounded;
 
@@ -51,14 +51,14 @@ pub fn bars(title: impl Into<String>, axis: Axis, parts: &[&str], bars: &[Bar]) 
     let totals: Vec<f64> = bars.iter().map(Bar::total).collect();
     let ends: Vec<f64> = bars.iter().filter_map(|bar| bar.interval).flat_map(<[f64; 2]>::from).collect();
     let mut x = axis.clone().including(0.0).scale(&totals, &ends);
-    // Room for the figures.
-    x.high = if x.log { x.high * (x.high / x.low).powf(0.16) } else { x.high + 0.16 * (x.high - x.low) };
+    // Room for the figures. They stand at the edge, since beside an interval they would pass for its end.
+    x.high = if x.log { x.high * (x.high / x.low).powf(0.12) } else { x.high + 0.12 * (x.high - x.low) };
     let ticks = bars.iter().enumerate().map(|(row, bar)| (-(row as f64), shortened(&bar.label))).collect();
     let y = Scale { low: 0.4 - bars.len() as f64, high: 0.6, log: false, ticks };
 
     let key = |canvas: &Canvas, part, (x, y)| canvas.block(part, (x - 24, y - 13), (x + 24, y + 13));
     let svg = canvas::draw(115 + ROW_HEIGHT * bars.len() as i32, parts, key, |canvas| {
-        let frame = canvas.frame((&axis.label, x), ("", y))?;
+        let frame = canvas.frame((&axis.label, x), ("", y), true)?;
         for (row, bar) in bars.iter().enumerate() {
             let at = |value: f64| frame.translate(&(value, -(row as f64)));
             let (mut reached, y) = (0.0, at(0.0).1);
@@ -70,7 +70,7 @@ pub fn bars(title: impl Into<String>, axis: Axis, parts: &[&str], bars: &[Bar]) 
             }
             let (low, high) = bar.interval.unwrap_or((reached, reached));
             canvas.whisker(at(low), at(high), BLACK)?;
-            canvas.text(&rounded(reached), (at(high.max(0.0)).0 + 10, y), HPos::Left)?;
+            canvas.text(&rounded(reached), (WIDTH - 8, y), HPos::Right)?;
         }
         Ok(())
     });

@@ -125,7 +125,12 @@ pub fn draw(
 
 impl Canvas<'_> {
     /// Draws the axes and the grid, and returns the way from values to pixels.
-    pub fn frame(&self, (x_label, x): (&str, Scale), (y_label, y): (&str, Scale)) -> Drawn<Frame> {
+    pub fn frame(
+        &self,
+        (x_label, x): (&str, Scale),
+        (y_label, y): (&str, Scale),
+        has_grid: bool,
+    ) -> Drawn<Frame> {
         let left = text_width(y.widest_label()) + if y_label.is_empty() { 20 } else { 64 };
         let right = (text_width(x.widest_label()) / 2).clamp(20, 60);
         let mut chart = ChartBuilder::on(&self.area)
@@ -138,6 +143,9 @@ impl Canvas<'_> {
         let mut mesh = chart.configure_mesh();
         mesh.x_desc(printable(x_label)).label_style(FONT).axis_desc_style(FONT);
         mesh.bold_line_style(RGBColor(0xdd, 0xdd, 0xdd).stroke_width(2)).axis_style(BLACK.stroke_width(2));
+        if !has_grid {
+            mesh.disable_mesh();
+        }
         // Rows of bars have names instead of a label, and need no grid.
         if y_label.is_empty() {
             mesh.disable_y_mesh();

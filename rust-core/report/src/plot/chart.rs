@@ -136,7 +136,7 @@ impl Chart {
             canvas.marker(index, (x, y), 1.0)
         };
         let svg = canvas::draw(height, &names, key, |canvas| {
-            let frame = canvas.frame((&self.x.label, x), (&self.y.label, y))?;
+            let frame = canvas.frame((&self.x.label, x), (&self.y.label, y), !self.to_scale)?;
             self.guides(canvas, &frame)?;
             for (index, Series { points, .. }) in series.iter().enumerate() {
                 match joined {
@@ -232,7 +232,7 @@ fn same_scale(scales: [Scale; 2], pixels: [f64; 2]) -> [Scale; 2] {
     let per_pixel = [0, 1].map(|axis| (scales[axis].high - scales[axis].low) / pixels[axis]);
     [0, 1].map(|axis| {
         let middle = scales[axis].low.midpoint(scales[axis].high);
-        let half = per_pixel[0].max(per_pixel[1]) * pixels[axis] / 2.0;
+        let half = per_pixel[0].max(per_pixel[1]) * pixels[axis] * 0.51;
         Axis::linear("").scale(&[middle - half, middle + half], &[])
     })
 }

@@ -86,6 +86,17 @@ fn budget_finding(campaign: &Campaign) -> String {
         };
         finding.push(format!("{sentence}: {names}."));
     }
+    let is_shaky = |variant: &&Variant| {
+        campaign
+            .levels(variant)
+            .filter(|_| campaign.can_rank(variant.point))
+            .is_some_and(|levels| levels.iter().any(|level| level.verdict() != variant.verdict()))
+    };
+    let shaky = campaign.central().filter(is_shaky).count();
+    finding.extend(
+        (shaky > 0)
+            .then(|| format!("For {shaky} of the {judged}, that changes within the estimates' errors.")),
+    );
     finding.join(" ")
 }
 

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use pqsim_bridge::results::slug;
 use pqsim_core::table::Cell;
-use pqsim_report::{Axis, Chart, Page, Point};
+use pqsim_report::{Axis, Bar, Chart, Page, Point, bars};
 
 use super::{plotted, series, spread, with_settings};
 use crate::report::campaign::{Campaign, Variant};
 use crate::report::metric::Metric;
 use crate::scenario::quantity::{Attenuation, Length, Power, Rate, Share, Size, Span, Speed};
+
+const MOST_BARS: usize = 48;
 
 pub fn add(page: &mut Page, campaign: &Campaign) {
     let (mut is_open, metrics) = (false, campaign.metrics());
@@ -50,15 +52,38 @@ fn add_curves(
 ) {
     let values: Vec<&Cell> = points.iter().map(|point| &campaign.points[*point].values[key]).collect();
     let key_name = &campaign.index.swept_keys[key];
-    let amounts = amounts(&values);
-    let (axis, xs) = match &amounts {
-        Some((xs, "")) => (Axis::fitting(key_name), xs.clone()),
-        Some((xs, unit)) => (Axis::fitting(format!("{key_name} ({unit})")), xs.clone()),
-        None => {
-            let names = values.iter().map(|value| value.to_string()).collect();
-            (Axis::categories(key_name, names), (0..values.len()).map(|place| place as f64).collect())
+    let title =
+        with_settings(&format!("{} by {key_name}", metric.name), &campaign.point_name(points[0], Some(key)));
+    let variants = || points.iter().flat_map(|point| plotted(campaign, *point));
+    let mut caption = "Means with 95 % intervals.".to_owned();
+    if variants().any(|variant| variant.is_unbounded(metric.column)) {
+        caption += " What is missing is infinite: too little got through.";
+    }
+    // Names have no order to draw a curve along, and need the room that bars give them.
+    let Some((xs, unit)) = amounts(&values) else {
+        let bar = |variant: &Variant| {
+            let (value, mean) = (&campaign.points[variant.point].values[key], variant.figure(metric)?);
+            let label = if campaign.compares_points() {
+                value.to_string()
+            } else {
+                format!("{value}: {}", variant.case)
+            };
+            Some(Bar::new(label, mean.value, metric.interval(mean)))
+        };
+        let rows: Vec<Bar> = variants().filter_map(bar).collect();
+        if rows.len() > MOST_BARS {
+            caption += &format!(" These are the first {MOST_BARS} of {}.", rows.len());
         }
+        if !rows.is_empty() {
+            page.figure(
+                name,
+                bars(title, Axis::linear(metric.label()), &[], &rows[..rows.len().min(MOST_BARS)]),
+                caption,
+            );
+        }
+        return;
     };
+    let axis = Axis::fitting(if unit.is_empty() { key_name.clone() } else { format!("{key_name} ({unit})") });
     let mut places: Vec<(f64, usize)> = xs.into_iter().zip(points.iter().copied()).collect();
     places.sort_by(|a, b| a.0.total_cmp(&b.0));
     let variants =
@@ -73,8 +98,6 @@ fn add_curves(
     };
 
     let y = Axis::fitting(metric.label());
-    let title =
-        with_settings(&format!("{} by {key_name}", metric.name), &campaign.point_name(points[0], Some(key)));
     let mut chart =
         Chart::new(title, axis, if metric.is_delivery() { y.including(100.0) } else { y.including(0.0) });
     let limits =
@@ -85,11 +108,7 @@ fn add_curves(
             chart = chart.level(end * metric.factor, "budget");
         }
     }
-    let mut caption = "Means with 95 % intervals.".to_owned();
-    if variants().any(|(_, variant)| variant.is_unbounded(metric.column)) {
-        caption += " A missing point is infinite: too little got through.";
-    }
-    page.figure(name, if amounts.is_some() { chart.lines(&series) } else { chart.scatter(&series) }, caption);
+    page.figure(name, chart.lines(&series), caption);
 }
 
 /// The values as amounts of one unit, if they all are.

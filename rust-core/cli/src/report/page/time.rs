@@ -27,7 +27,7 @@ pub fn add_times(page: &mut Page, campaign: &Campaign, views: &[View]) {
         {
             let plot = chart("Handshake time", "Time (s)", "Handshakes done (%)").distributions(&series);
             let caption =
-                "From the first attempt, over all repetitions. A curve stays below 100 % by the unfinished.";
+                "From the first attempt, over all repetitions. Unfinished ones keep a curve below 100 %.";
             view.figure(page, "handshake-time", plot, caption);
         }
         if let Some(series) = view.series(|details| curve(&details.latencies, 1.0, details.messages_sent)) {

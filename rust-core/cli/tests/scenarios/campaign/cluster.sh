@@ -3,6 +3,7 @@
 # Start it in namespaces of its own: its daemons then listen on no real interface, and end with it.
 set -eu
 here=$PWD
+PATH=$PATH:/usr/sbin
 ip link set lo up
 # Slurm resolves no address on a machine that has nothing but loopback.
 ip address add 192.0.2.1/32 dev lo

@@ -30,6 +30,12 @@ fn readings_are_sent_when_and_by_whom_the_file_says() {
     );
     assert_eq!(run.row.number("messages_delivered"), 4.0);
 
+    assert!(
+        sandbox
+            .exits_with(0, &["check", "replay.yaml"])
+            .contains("such as `open` in line 2, are sent as text")
+    );
+
     let published = "Weather, north mast\r\n\r\nDate;Time;Mote ID;T;State\r\n13/03/2024;00:01:30;1;22,25;shut\r\n\
         13/03/2024;00:00:00;3;-5;NA\r\n13/03/2024;00:00:45;1;;\r\n13/03/2024;00:00:00;3;-4;\r\n12/03/2024;23:58:00;1;21,5;open\r\n";
     let again = replay(&sandbox, published, &[]);

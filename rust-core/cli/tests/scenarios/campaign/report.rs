@@ -42,7 +42,8 @@ fn the_report_is_drawn_in_a_browser_and_its_plots_are_saved_with_their_data() {
     let (summary, runs) = (read_csv(sandbox.path("out/summary.csv")), read_csv(sandbox.path("out/runs.csv")));
     let group = [("case", "classical"), ("network.nodes", "4")];
     let curve = read_csv(sandbox.path("out/plots/sweep-network-nodes-bytes-on-air.csv"));
-    let drawn = find(&curve, &[("series", "classical"), ("network.nodes", "4")])[0].number("On air (kB)");
+    let drawn =
+        find(&curve, &[("series", "classical"), ("network.nodes", "4")])[0].number("Bytes on air (kB)");
     assert!((drawn * 1e3 - find(&summary, &group)[0].number("bytes_on_air")).abs() < 1e-6);
     let total = |column| find(&runs, &group).iter().map(|row| row.number(column)).sum::<f64>();
     let latency = read_csv(sandbox.path("out/plots/latency-point-2.csv"));
@@ -184,6 +185,24 @@ fn sensitivity_moves_only_the_estimates_and_says_whether_the_ranking_survives() 
             .exits_with(2, &["run", "a.yaml", "--sensitivity", "--set=devices.estimates=low"])
             .contains("itself")
     );
+}
+
+#[test]
+fn vehicles_get_delivery_by_distance_and_the_channels_load() {
+    let sandbox = Sandbox::new();
+    let settings = ["--set=duration=1s", "--set=network.nodes=8", "--set=repetitions=2"];
+    let output =
+        sandbox.succeed(&[&["run", "highway", "--out=out", "--case=falcon"][..], &settings].concat());
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert!(printed.contains("busy") && !printed.contains("joined"), "{printed}");
+    let nearest = |run: &Row| {
+        read_csv(sandbox.path("out/runs").join(run.text("run")).join("distances.csv"))[0]
+            .number("delivery_ratio")
+    };
+    let mean = read_csv(sandbox.path("out/runs.csv")).iter().map(nearest).sum::<f64>() / 2.0;
+    let drawn = read_csv(sandbox.path("out/plots/delivery-by-distance.csv"));
+    assert!((drawn[0].number("Delivered (%)") - 100.0 * mean).abs() < 1e-6);
+    assert!(!sandbox.path("out/plots/rpl-tree.svg").exists());
 }
 
 #[test]

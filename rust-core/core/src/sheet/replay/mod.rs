@@ -11,7 +11,7 @@ use minicbor::Encoder;
 use serde::{Deserialize, Serialize};
 
 use super::date::{DateOrder, Stamp};
-use super::{NumberError, Row, Sheet, SheetError};
+use super::{NumberError, Row, Sheet, SheetError, shown};
 use crate::endpoint::MAX_PAYLOAD;
 use crate::names::fold;
 use times::TimeUnit;
@@ -71,6 +71,8 @@ type Name = (String, Option<u128>);
 pub struct Replay {
     /// By name, each with its readings in order.
     sensors: Vec<(Name, Vec<Reading>)>,
+    /// The first value that is no number, with its line. It may be a note, or a number that was not recognised.
+    pub first_text: Option<String>,
 }
 
 /// Places in the header.
@@ -180,7 +182,7 @@ impl Columns {
     }
 
     /// None for a row with no value, which is a gap.
-    fn payload(&self, row: &Row) -> Result<Option<Vec<u8>>, SheetError> {
+    fn payload(&self, row: &Row, first_text: &mut Option<String>) -> Result<Option<Vec<u8>>, SheetError> {
         let present = |text: &&str| !MISSING.iter().any(|missing| text.eq_ignore_ascii_case(missing));
         let cells: Vec<_> = self.values.iter().map(|column| row.cell(*column).filter(present)).collect();
         if cells.iter().all(Option::is_none) {
@@ -198,7 +200,10 @@ impl Columns {
                     encoder.f32(number as f32)
                 }
                 Some((_, Ok(number))) => encoder.f64(number),
-                Some((text, Err(NumberError::Invalid(_)))) => encoder.str(text),
+                Some((text, Err(NumberError::Invalid(_)))) => {
+                    first_text.get_or_insert_with(|| format!("`{}` in line {}", shown(text), row.line()));
+                    encoder.str(text)
+                }
                 Some((_, Err(ambiguous))) => return Err(row.error(ambiguous.to_string())),
             });
         }
@@ -217,9 +222,9 @@ fn written<T>(result: Result<T, minicbor::encode::Error<Infallible>>) {
 impl Replay {
     pub fn read(text: &str, format: &Format) -> Result<Self, SheetError> {
         let (sheet, columns) = Columns::find(text, format)?;
-        let (mut cells, mut rows) = (Vec::new(), Vec::new());
+        let (mut cells, mut rows, mut first_text) = (Vec::new(), Vec::new(), None);
         for row in sheet.rows() {
-            if let Some(payload) = columns.payload(&row)? {
+            if let Some(payload) = columns.payload(&row, &mut first_text)? {
                 rows.push((columns.sensor(&row)?, payload));
                 cells.push((row, columns.time(&row)?));
             }
@@ -234,7 +239,7 @@ impl Replay {
                 .push(Reading { after: Duration::from_micros(time.abs_diff(earliest)), payload });
         }
         sensors.values_mut().for_each(|readings| readings.sort_unstable());
-        Ok(Self { sensors: sensors.into_iter().collect() })
+        Ok(Self { sensors: sensors.into_iter().collect(), first_text })
     }
 
     pub fn sensors(&self) -> impl ExactSizeIterator<Item = &[Reading]> {
