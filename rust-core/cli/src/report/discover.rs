@@ -115,6 +115,9 @@ fn stored(out: &Path, index: &mut Index) -> Result<()> {
         }
     }
     index.groups = grouped(runs);
+    let order =
+        |group: &Group| Vec::from_iter(group.point.iter().map(|value| (value.number(), value.to_string())));
+    index.groups.sort_by(|a, b| order(a).partial_cmp(&order(b)).expect("a cell's number is finite"));
     Ok(())
 }
 

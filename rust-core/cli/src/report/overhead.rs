@@ -10,26 +10,38 @@ use super::metric::numeric_columns;
 use super::statistics::Mean;
 
 impl Campaign {
-    /// Where there is one case, its sweep points are compared with the first.
+    /// Where there is one case, the values of the first swept key are compared with its first.
     pub fn compares_points(&self) -> bool {
         self.cases.len() == 1
     }
 
-    pub fn baseline_case(&self) -> &str {
+    fn baseline_case(&self) -> &str {
         self.cases.iter().find(|case| Some(*case) == self.index.baseline.as_ref()).unwrap_or(&self.cases[0])
+    }
+
+    pub fn baseline_name(&self) -> String {
+        match self.index.swept_keys.first().filter(|_| self.compares_points()) {
+            Some(key) => format!("{key} = {}", self.points[0].values[0]),
+            None => self.baseline_case().to_owned(),
+        }
     }
 
     /// Each variant that has a baseline, with its comparison.
     pub fn comparisons(&self) -> Vec<Comparison<'_>> {
+        let values = |variant: &Variant| &self.points[variant.point].values;
+        let shared =
+            |variant: &Variant| format!("{:?}", values(variant).get(usize::from(self.compares_points())..));
         let case = self.baseline_case();
-        let baselines: Vec<_> =
-            (0..self.points.len()).map(|point| self.at(point).find(|variant| variant.case == case)).collect();
-        let compare = |variant| {
-            let variant: &Variant = variant;
-            let baseline = baselines[if self.compares_points() { 0 } else { variant.point }]?;
-            (!std::ptr::eq(variant, baseline)).then(|| Comparison::new(variant, baseline))
+        let is_baseline = |variant: &&Variant| {
+            variant.case == case
+                && (!self.compares_points() || values(variant).first() == self.points[0].values.first())
         };
-        self.central().filter_map(compare).collect()
+        let baselines: BTreeMap<_, _> =
+            self.central().filter(is_baseline).map(|variant| (shared(variant), variant)).collect();
+        let others = self.central().filter(|variant| !is_baseline(variant));
+        others
+            .filter_map(|variant| Some(Comparison::new(variant, baselines.get(&shared(variant))?)))
+            .collect()
     }
 }
 
@@ -67,12 +79,8 @@ impl<'a> Comparison<'a> {
 pub fn table(campaign: &Campaign) -> Table {
     let own = ["baseline", "column", "pairs", "difference", "difference_ci95", "ratio", "ratio_ci95"];
     let mut table = Table::new(campaign.label_columns().into_iter().chain(own.map(String::from)));
+    let baseline = campaign.baseline_name();
     for comparison in campaign.comparisons() {
-        let baseline = if campaign.compares_points() {
-            campaign.point_name(0, None)
-        } else {
-            comparison.baseline.case.clone()
-        };
         for column in numeric_columns() {
             let Some(difference) = comparison.difference(column) else { continue };
             let ratio = comparison.ratio(column);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
-use super::canvas::shortened;
+use super::canvas::{shortened, text_width};
 
 const MOST_TICKS: usize = 7;
 
@@ -115,8 +115,8 @@ impl Scale {
         Self { low, high, log: true, ticks: ticks.filter(|at| (low..=high).contains(at)).map(tick).collect() }
     }
 
-    pub fn widest_label(&self) -> usize {
-        self.ticks.iter().map(|(_, label)| label.chars().count()).max().unwrap_or(0)
+    pub fn widest_label(&self) -> i32 {
+        self.ticks.iter().map(|(_, label)| text_width(label)).max().unwrap_or(0)
     }
 }
 

@@ -50,8 +50,6 @@ const MARKERS: [&[Pixel]; 6] = [
     &[(0, -12), (3, -3), (12, 0), (3, 3), (0, 12), (-3, 3), (-12, 0), (-3, -3)],
 ];
 const FONT: (&str, i32) = ("Helvetica, Arial, sans-serif", 32);
-/// SVG leaves text to the viewer's fonts, so its width is a generous guess.
-const LETTER_WIDTH: i32 = 15;
 const LINE_HEIGHT: i32 = 38;
 const KEY_WIDTH: i32 = 70;
 const LONGEST_NAME: usize = 30;
@@ -80,8 +78,16 @@ pub fn colour(series: usize) -> RGBColor {
     COLOURS[series % COLOURS.len()]
 }
 
-pub fn text_width(letters: usize) -> i32 {
-    letters as i32 * LETTER_WIDTH
+/// SVG leaves text to the viewer's fonts, so this is a guess, and generous.
+pub fn text_width(text: &str) -> i32 {
+    let width = |letter| match letter {
+        'i' | 'j' | 'l' | 'f' | 't' | 'r' | 'I' | '.' | ',' | ':' | '-' | ' ' | '(' | ')' | '/' => 10,
+        'm' | 'w' | 'M' | 'W' | '+' | '=' | '<' | '>' | '%' | '@' => 24,
+        'a'..='z' | '0'..='9' => 17,
+        _ if letter.is_ascii() => 19,
+        _ => 26,
+    };
+    text.chars().map(width).sum()
 }
 
 pub struct Canvas<'a> {
@@ -99,7 +105,7 @@ pub fn draw(
     let (mut entries, mut x, mut y) = (Vec::new(), 20, LINE_HEIGHT / 2 + 4);
     for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
         let name = shortened(name);
-        let width = KEY_WIDTH + text_width(name.chars().count()) + 22;
+        let width = KEY_WIDTH + text_width(&name) + 18;
         if x + width > WIDTH {
             (x, y) = (20, y + LINE_HEIGHT);
         }
@@ -131,8 +137,8 @@ impl Canvas<'_> {
         (y_label, y): (&str, Scale),
         has_grid: bool,
     ) -> Drawn<Frame> {
-        let left = text_width(y.widest_label()) + if y_label.is_empty() { 20 } else { 64 };
-        let right = (text_width(x.widest_label()) / 2).clamp(20, 60);
+        let left = y.widest_label() + if y_label.is_empty() { 20 } else { 64 };
+        let right = (x.widest_label() / 2).clamp(20, 60);
         let mut chart = ChartBuilder::on(&self.area)
             .margin(6)
             .margin_top(self.legend_height + 16)

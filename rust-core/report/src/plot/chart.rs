@@ -193,7 +193,7 @@ impl Chart {
             let (x, y) = at(point);
             canvas.marker(index, (x, y), size)?;
             match point.label.as_deref().filter(|_| self.labelled).map(shortened) {
-                Some(label) if x + 16 + text_width(label.chars().count()) < WIDTH => {
+                Some(label) if x + 16 + text_width(&label) < WIDTH => {
                     canvas.text(&label, (x + 16, y), HPos::Left)?;
                 }
                 Some(label) => canvas.text(&label, (x - 16, y), HPos::Right)?,

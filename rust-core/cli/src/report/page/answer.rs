@@ -102,10 +102,10 @@ fn budget_finding(campaign: &Campaign) -> String {
 
 fn add_overhead(page: &mut Page, campaign: &Campaign, metrics: &[Metric]) {
     let comparisons = campaign.comparisons();
-    let Some(first) = comparisons.first() else { return };
-    let baseline =
-        if campaign.compares_points() { campaign.point_name(0, None) } else { first.baseline.case.clone() };
-    page.subsection(format!("Overhead against {baseline}"));
+    if comparisons.is_empty() {
+        return;
+    }
+    page.subsection(format!("Overhead against {}", campaign.baseline_name()));
     let cell = |comparison: &Comparison, metric: &Metric| -> Cell {
         let mean = if metric.is_delivery() {
             comparison.difference(metric.column).map(|mean| mean.scaled(metric.factor))
@@ -127,9 +127,9 @@ fn add_overhead(page: &mut Page, campaign: &Campaign, metrics: &[Metric]) {
     });
     add_variant_table(page, campaign, columns.chain(["Pairs".to_owned()]), rows, "overhead.csv");
     page.note(
-        "Each run is paired with the baseline's run of the same repetition and seed, which has the same layout and \
-         traffic. Delivery is a difference in percentage points, and the rest are multiples of the baseline. ± is the \
-         95 % interval, which takes two pairs. A figure that the baseline lacks has no overhead.",
+        "Each run is paired with the baseline's run of the same repetition and seed. Delivery is a difference in \
+         percentage points, and the rest are multiples of the baseline. ± is the 95 % interval, which takes two \
+         pairs. A figure that the baseline lacks has no overhead.",
     );
 }
 

@@ -206,6 +206,25 @@ fn vehicles_get_delivery_by_distance_and_the_channels_load() {
 }
 
 #[test]
+fn a_single_case_is_compared_along_its_first_swept_key() {
+    let sandbox = Sandbox::new();
+    let sweep = "--set=sweep={security.signature: [Ed25519, ECDSA-P256+ML-DSA-65], network.nodes: [2, 3]}";
+    sandbox.succeed(&["run", "line", "--out=out", "--set=duration=90s", sweep]);
+    let bytes =
+        Vec::from_iter(read_csv(sandbox.path("out/runs.csv")).iter().map(|row| row.number("bytes_on_air")));
+    let overhead = read_csv(sandbox.path("out/overhead.csv"));
+    let rows = find(&overhead, &[("column", "bytes_on_air"), ("baseline", "security.signature = Ed25519")]);
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| row.number("difference"))),
+        [bytes[2] - bytes[0], bytes[3] - bytes[1]]
+    );
+    assert!(
+        browser::open(&sandbox.path("out/report.html"))
+            .is_none_or(|opened| opened.text.contains("Delivered by security.signature"))
+    );
+}
+
+#[test]
 fn a_folder_without_results_is_bad_input() {
     let sandbox = Sandbox::new();
     sandbox.write("empty/runs/notes.txt", "");
