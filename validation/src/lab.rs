@@ -42,6 +42,12 @@ impl Job {
     }
 
     #[must_use]
+    pub fn case(mut self, name: &str) -> Self {
+        self.flags.extend(["--case", name].map(str::to_owned));
+        self
+    }
+
+    #[must_use]
     pub fn traced(mut self) -> Self {
         self.flags.push("--trace".to_owned());
         self

@@ -4,6 +4,7 @@
 mod costs;
 mod mesh;
 mod tls;
+mod vehicles;
 
 use crate::chapter::Chapter;
 use crate::statistics::factor_between;
@@ -61,6 +62,12 @@ pub fn examine(chapter: &mut Chapter, lab: &dyn Lab) {
     chapter.attempt("claims about meshes", |chapter| mesh::examine(chapter, lab));
     chapter.part("TLS 1.3", "Real handshakes over the TCP of ns-3, timed from the first SYN.");
     chapter.attempt("claims about TLS", |chapter| tls::examine(chapter, lab));
+    chapter.part(
+        "Vehicles",
+        "The paper also says that the MAC fragments large frames. 802.11 never fragments a broadcast, and the MAC of \
+         Veins fragments nothing, so pqsim does it above the MAC.",
+    );
+    chapter.attempt("claims about vehicles", |chapter| vehicles::examine(chapter, lab));
 
     let count = |word| {
         chapter

@@ -5,23 +5,40 @@ mod spoiled;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::campaign::browser;
 use crate::support::{Row, Sandbox, read_csv};
 
-/// NIST's vectors, which are kept beside the repository, or a visible skip.
+/// Writes past the test runner's capture.
 #[allow(clippy::explicit_write, reason = "`eprintln!` is captured")]
+fn skip(reason: &str) {
+    writeln!(std::io::stderr(), "\nSKIP: {reason}").unwrap();
+}
+
+/// NIST's vectors, which are kept beside the repository, or a visible skip.
 fn nist_vectors() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/reference/acvp");
     if !folder.is_dir() {
-        writeln!(std::io::stderr(), "\nSKIP: NIST's vectors: there is no ../shared/reference/acvp").unwrap();
+        skip("NIST's vectors: there is no ../shared/reference/acvp");
     }
     Some(folder).filter(|folder| folder.is_dir())
 }
 
+/// A command that runs its arguments in a network of their own, since SUMO listens on every interface.
+fn isolated() -> Command {
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "-"]);
+    command
+}
+
 /// The exit status, and the rows of `validation.csv`.
 fn validate(sandbox: &Sandbox, flags: &[&str]) -> (Option<i32>, Vec<Row>) {
-    let output = sandbox.pqsim(&[&["validate", "--out", "out"], flags].concat());
+    validate_with(sandbox.command(&[]), sandbox, flags)
+}
+
+fn validate_with(mut pqsim: Command, sandbox: &Sandbox, flags: &[&str]) -> (Option<i32>, Vec<Row>) {
+    let output = pqsim.args(["validate", "--out"]).arg(sandbox.path("out")).args(flags).output().unwrap();
     assert!(sandbox.path("out/validation.html").exists(), "{}", String::from_utf8_lossy(&output.stderr));
     (output.status.code(), read_csv(sandbox.path("out/validation.csv")))
 }
@@ -31,18 +48,28 @@ fn checks_with<'a>(rows: &'a [Row], verdict: &str) -> Vec<&'a str> {
 }
 
 #[test]
-#[allow(clippy::explicit_write, reason = "`eprintln!` is captured")]
 fn every_check_passes_and_the_page_draws() {
     let (sandbox, vectors) = (Sandbox::new(), nist_vectors());
-    let flags = vectors.iter().flat_map(|folder| ["--vectors", folder.to_str().unwrap()]);
-    let (status, rows) = validate(&sandbox, &flags.collect::<Vec<_>>());
+    let mut flags: Vec<_> =
+        vectors.iter().flat_map(|folder| ["--vectors", folder.to_str().unwrap()]).collect();
+    // A first run downloads ns-3, which it could not do in isolation.
+    sandbox.succeed(&["run", "line", "--set", "duration=1s"]);
+    let mut pqsim = isolated();
+    pqsim.arg(env!("CARGO_BIN_EXE_pqsim"));
+    let can_isolate = isolated().arg("true").output().is_ok_and(|output| output.status.success());
+    if !can_isolate {
+        skip("the published claims: `unshare` and `ip` cannot make a network for SUMO");
+        flags.extend(["--section", "esp32-p4,estimates,fragmentation,simulators,cryptography"]);
+        pqsim = sandbox.command(&[]);
+    }
+    let (status, rows) = validate_with(pqsim, &sandbox, &flags);
     let told = |verdict: &str| {
         let rows =
             rows.iter().filter(|row| row.text("verdict") == verdict && row.text("section") != "measurements");
         rows.map(|row| format!("{}: {}", row.text("check"), row.text("observed"))).collect::<Vec<_>>()
     };
     assert_eq!((status, told("fail")), (Some(0), vec![]));
-    told("skipped").iter().for_each(|reason| writeln!(std::io::stderr(), "\nSKIP: {reason}").unwrap());
+    told("skipped").iter().for_each(|reason| skip(reason));
 
     let count = |section: &str, verdict: &str| {
         rows.iter().filter(|row| (row.text("section"), row.text("verdict")) == (section, verdict)).count()
@@ -52,7 +79,8 @@ fn every_check_passes_and_the_page_draws() {
         (5, 4, 18)
     );
     assert_eq!(count("cryptography", "pass"), if vectors.is_some() { 26 } else { 0 });
-    assert!(count("claims", "info") >= 12 && count("claims", "pass") == 0);
+    assert_eq!(count("simulators", "pass"), if count("simulators", "skipped") == 0 { 7 } else { 1 });
+    assert!(!can_isolate || count("claims", "info") == if count("claims", "skipped") == 0 { 30 } else { 22 });
     for row in rows.iter().filter(|row| row.text("verdict") == "pass") {
         assert!(row.columns().all(|column| !row.text(column).is_empty()), "{}", row.text("check"));
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use pqsim_validation::{Job, Lab, Program, Request, Run, Section, Validation, Verdict};
 
-use super::{checks_with, nist_vectors, validate};
+use super::{checks_with, nist_vectors, skip, validate};
 use crate::support::Sandbox;
 
 /// The real program, on scenarios that were changed behind the checks' back.
@@ -97,6 +97,21 @@ fn a_charged_delay() {
     // A delay that the sensor's accounts do not show.
     let failed = failures(Section::P4, |job| job.set("cases.p4.devices.root=cortex-m4"));
     assert_eq!(failed, ["consistency: a handshake takes longer than on an ideal device"]);
+}
+
+#[test]
+fn one_simulators_payload_and_rate() {
+    if Program::new(env!("CARGO_BIN_EXE_pqsim").into(), None).lacks("Veins").unwrap().is_some() {
+        return skip("spoiling one of two simulators: Veins is missing");
+    }
+    let failed = failures(Section::Simulators, |job| {
+        let job = job.case("ecdsa").set("duration=1s").set("network.nodes=10");
+        match job.flags.iter().any(|flag| flag == "simulator=veins") {
+            true => job.set("traffic.payload=201B").set("network.radio.rate=4.5Mbps"),
+            false => job,
+        }
+    });
+    assert_eq!(failed, ["Veins against the airtime formula", "ecdsa: frames and bytes per message"]);
 }
 
 #[test]
