@@ -116,7 +116,7 @@ fn spent(run: &Run, published: &Published) -> Result<(f64, f64)> {
 
 fn prediction(chapter: &mut Chapter) -> Result<()> {
     let trials = device::trials();
-    let (mut plots, mut chosen_errors) = (Vec::new(), Vec::new());
+    let (mut plots, mut chosen_error, mut worst_error) = (Vec::new(), 1.0, 1.0);
     for published in &PUBLISHED {
         let trial = (trials.iter().filter(|trial| (trial.board, trial.left_out) == (BOARD, LeftOut::Family)))
             .find(|trial| (trial.scheme.name, trial.operation) == (published.scheme, published.operation))
@@ -125,7 +125,10 @@ fn prediction(chapter: &mut Chapter) -> Result<()> {
         for (rank, &(donor, time)) in trial.by_donor.iter().enumerate() {
             let error = factor_between(millis(time), published.board_ms);
             let role = if rank == 0 { " (the chosen donor)" } else { "" };
-            chosen_errors.extend((rank == 0).then_some(error));
+            worst_error = error.max(worst_error);
+            if rank == 0 {
+                chosen_error = error.max(chosen_error);
+            }
             let observed = format!("{}, off by {}", in_ms(millis(time)), times(error));
             chapter.add(
                 Check::new(
@@ -151,7 +154,10 @@ fn prediction(chapter: &mut Chapter) -> Result<()> {
             "The C3 and the C5 share its instruction set and, it is assumed, its library.",
         );
     }
-    let worst = chosen_errors.into_iter().fold(1.0, f64::max);
-    chapter.headline.push(format!("Each is predicted from the other within {} (not blind).", times(worst)));
+    chapter.headline.push(format!(
+        "Each is predicted from the other within {} by the chosen donor (not blind), and {} by the worst.",
+        times(chosen_error),
+        times(worst_error)
+    ));
     Ok(())
 }

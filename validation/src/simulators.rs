@@ -11,7 +11,7 @@ use crate::statistics::{extremes, percent};
 use crate::{Check, Job, Lab, Run};
 
 /// A quarter of the scenario's, to keep the report quick.
-const DURATION: &str = "5s";
+const DURATION: &str = "5 s";
 const RATE_MBPS: f64 = 6.0;
 /// The one case that leaves the channel mostly idle.
 const LIGHT_CASE: &str = "ecdsa";
@@ -88,7 +88,7 @@ fn compare(chapter: &mut Chapter, lab: &dyn Lab) -> Result<()> {
             Axis::linear("delivered (%)").including(0.0),
         )
         .lines(&series),
-        "Messages that wait for a first certificate count as lost, which weighs on so short a run.",
+        "Messages that arrive before their sender's certificate are lost, which weighs on so short a run.",
     );
     Ok(())
 }

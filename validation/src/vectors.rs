@@ -66,7 +66,7 @@ impl Tally {
             observed += &format!("; {left}");
         }
         Check::new(name, format!("{run} right"), observed)
-            .judged(self.wrong.is_empty(), "none: byte for byte")
+            .judged(self.wrong.is_empty(), "none, byte for byte")
     }
 }
 
@@ -98,7 +98,11 @@ pub fn examine(chapter: &mut Chapter, files: Option<&[VectorFile]>) {
             sets.extend((tally.right > 0).then_some(set));
         }
     }
-    chapter
-        .headline
-        .push(format!("{right} of {run} cases give NIST's answer, in {} parameter sets.", sets.len()));
+    let mut headline =
+        format!("{right} of {run} cases give NIST's answer, in {} parameter sets.", sets.len());
+    let not_run = files.iter().map(|file| file.set.cases().count()).sum::<usize>() - run;
+    if not_run > 0 {
+        headline += &format!(" Not run: {not_run}.");
+    }
+    chapter.headline.push(headline);
 }

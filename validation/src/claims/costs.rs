@@ -68,17 +68,24 @@ pub fn examine(chapter: &mut Chapter) -> Result<()> {
 
 fn smart_city(chapter: &mut Chapter, host: &Profile, board: &Profile) -> Result<()> {
     let studied = among(&["ML-KEM", "HQC", "Classic-McEliece", "ML-DSA", "Falcon", "SLH-DSA", "SPHINCS+"]);
-    for (role, winner, operations) in
-        [("KEM", "ML-KEM-512", Kind::Kem.operations()), ("signer", "ML-DSA-44", &[Operation::Sign])]
-    {
-        let (on_host, on_board) =
-            (ranking(host, operations, &studied)?, ranking(board, operations, &studied)?);
+    // The ESP32-C3 is the P4's nearest relative, but has measured only one family of KEMs.
+    let relative = Profile::builtin("esp32-c3")?;
+    for (role, winner, operations, profiles) in [
+        ("KEM", "ML-KEM-512", Kind::Kem.operations(), &[host, board][..]),
+        ("signer", "ML-DSA-44", &[Operation::Sign], &[host, board, &relative]),
+    ] {
+        let (mut ours, mut agrees) = (Vec::new(), true);
+        for profile in profiles {
+            let ranking = ranking(profile, operations, &studied)?;
+            agrees &= ranking[0].0 == winner;
+            ours.push(format!("on {}, {}", profile.name(), podium(&ranking)));
+        }
         let claim = Claim {
             says: &format!("{winner} is the fastest {role}"),
-            ours: format!("on {HOST}, {}; on {}, {}", podium(&on_host), board.name(), podium(&on_board)),
-            agrees: on_host[0].0 == winner && on_board[0].0 == winner,
-            criterion: "first on both, among the study's families",
-            assumes: "measured times only, so a Cortex-M4 for the P4; a KEM's three operations together",
+            ours: ours.join("; "),
+            agrees,
+            criterion: "first on each, among the study's families",
+            assumes: "measured times only, so other boards for the P4; a KEM's three operations together",
         };
         SMART_CITY.add(chapter, &format!("fastest {role}"), claim);
     }
