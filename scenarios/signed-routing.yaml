@@ -1,4 +1,4 @@
-# What signing RPL's DIOs and DAOs does to joining, to repair after a node dies, and to control traffic.
+# What signing RPL's DIOs and DAOs does to joining, to repair after two nodes die, and to control traffic.
 version: 1
 name: signed-routing
 duration: 10min
@@ -12,7 +12,7 @@ devices: {node: cortex-m4, root: raspberry-pi-4}
 security: {protocol: none, routing: signed, credentials: by-reference}
 traffic: {payload: 64B, interval: 15s}
 faults:
-  kill: [{node: 9, time: 5min}]
+  kill: [{node: 9, time: 5min}, {node: 10, time: 5min}]
 
 cases:
   unsigned: {security.routing: unsigned}
