@@ -82,7 +82,9 @@ impl Model {
             schema::Protocol::None => Protocol::None,
             schema::Protocol::Edhoc => Protocol::Edhoc,
             schema::Protocol::Signed => Protocol::Signed,
-            _ => bail!("security.protocol: a mesh runs `none`, `edhoc` or `signed`"),
+            _ => {
+                bail!("security.protocol: a mesh runs `none`, `edhoc` or `signed`; TLS is for its `backhaul`")
+            }
         };
 
         let Scenario { security, faults, network: Network { limits, .. }, .. } = scenario;

@@ -198,7 +198,9 @@ fn failure(error: &Error) -> Failure {
         // A client sends no certificate when the server accepts none of its algorithms.
         Error::PeerIncompatible(_) | Error::NoCertificatesPresented => HandshakeFailure::NoCommonSuite,
         Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => HandshakeFailure::BadKeyShare,
-        Error::DecryptError => HandshakeFailure::BadTag,
+        Error::DecryptError | Error::PeerMisbehaved(PeerMisbehaved::IncorrectBinder) => {
+            HandshakeFailure::BadTag
+        }
         _ => HandshakeFailure::Malformed,
     })
 }

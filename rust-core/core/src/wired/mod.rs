@@ -3,13 +3,18 @@
 //! The adapter owns the links and TCP. It carries the bytes, runs the timers and reports.
 
 mod account;
+mod columns;
 mod connection;
+mod settings;
 mod uplinks;
 
 use std::rc::Rc;
 use std::time::Duration;
 
-pub use uplinks::{Command, ConnectionId, Notice, Settings, Signal, Uplinks, default_handshake_timeout};
+pub use columns::COLUMNS;
+pub(crate) use columns::add_cells;
+pub use settings::{Link, Settings, default_handshake_timeout};
+pub use uplinks::{Command, ConnectionId, Notice, Signal, Uplinks};
 
 use crate::cpu::Cpu;
 use crate::device::Profile;
@@ -17,68 +22,9 @@ use crate::event::NodeId;
 use crate::mesh::{Readings, Traffic};
 use crate::metrics::{Recorder, Results};
 use crate::security::agility::{Fleet, Negotiation, Plan};
-use crate::table::Cell;
 use crate::time::{Time, earliest};
 
 pub const SERVER: NodeId = 0;
-
-/// The columns of `runs.csv` that only TLS, a backhaul, a mesh's routing or crypto-agility fill.
-pub const COLUMNS: &[&str] = &[
-    "tls_p50_ms",
-    "tls_handshake_bytes",
-    "tls_client_bytes",
-    "tls_server_bytes",
-    "tls_resumed",
-    "tls_retried",
-    "mesh_delivery_ratio",
-    "mesh_latency_p50_ms",
-    "mesh_latency_p95_ms",
-    "backhaul_delivery_ratio",
-    "backhaul_latency_p50_ms",
-    "backhaul_latency_p95_ms",
-    "backhaul_handshakes_completed",
-    "backhaul_handshake_p50_ms",
-    "backhaul_bytes_on_air",
-    "join_p50_ms",
-    "join_p95_ms",
-    "nodes_orphaned",
-    "nodes_repaired",
-    "repair_p50_ms",
-    "repair_p95_ms",
-    "control_frames",
-    "control_bytes",
-    "control_signed",
-    "control_verified",
-    "control_rejected",
-    "control_unchecked",
-    "control_forged",
-    "rekeys_wanted",
-    "rekeys_completed",
-    "rekey_p50_ms",
-    "rekey_p95_ms",
-    "rekey_fleet_ms",
-    "rekey_messages_lost",
-    "nodes_without_suite",
-];
-
-pub(crate) fn add_cells(results: &mut Results, cells: impl IntoIterator<Item = (&'static str, Cell)>) {
-    for (column, cell) in cells {
-        assert!(COLUMNS.contains(&column), "`runs.csv` has no column {column}");
-        results.row.push((column.to_owned(), cell));
-    }
-}
-
-/// A full-duplex link, and the TCP over it.
-#[derive(Debug, Clone, Copy)]
-pub struct Link {
-    pub bits_per_second: u64,
-    /// One way.
-    pub delay: Duration,
-    /// The share of packets lost, in each direction.
-    pub loss: f64,
-    pub initial_window_segments: u32,
-    pub segment_bytes: u32,
-}
 
 /// One run, fully resolved.
 #[derive(Debug, Clone)]
