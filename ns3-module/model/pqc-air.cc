@@ -50,7 +50,8 @@ bool
 Signal::EndsBefore(int64_t time, int64_t scheduled) const
 {
     // Events of one instant run in the order of scheduling, and an end is scheduled on arrival.
-    return end < time || (end == time && start <= scheduled);
+    // One that was scheduled first therefore counts as a step earlier.
+    return end - (start <= scheduled) < time;
 }
 
 namespace

@@ -74,10 +74,9 @@ PowerBefore(const std::vector<Signal>& signals, const Signal& arriving, const Si
     double power = 0;
     for (const Signal* signal = signals.data(); signal != &arriving; signal++)
     {
-        if (signal != wanted && !signal->EndsBefore(arriving.start, arriving.transmission->sent))
-        {
-            power += signal->power;
-        }
+        // With no branch, which would be mispredicted half the time.
+        const bool hasEnded = signal->EndsBefore(arriving.start, arriving.transmission->sent);
+        power += signal->power * ((signal != wanted) & !hasEnded);
     }
     return power;
 }
