@@ -4,7 +4,7 @@ use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use rand::Rng;
 use x25519_dalek::{PublicKey, StaticSecret};
 
-use super::{KemEngine, KemSizes, LastKey, SignatureEngine, SignatureSizes};
+use super::{KemEngine, KemSizes, RecentKeys, SignatureEngine, SignatureSizes};
 use crate::crypto::{CryptoError, Encapsulation, KeyPair};
 
 fn draw(rng: &mut dyn Rng) -> [u8; 32] {
@@ -55,7 +55,7 @@ impl KemEngine for X25519 {
 
 /// The secret key is the 32-byte seed.
 #[derive(Default)]
-pub struct Ed25519(LastKey<SigningKey>);
+pub struct Ed25519(RecentKeys<SigningKey>);
 
 impl SignatureEngine for Ed25519 {
     fn sizes(&self) -> SignatureSizes {

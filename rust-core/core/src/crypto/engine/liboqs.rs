@@ -11,7 +11,7 @@ use oqs::ffi::common::OQS_STATUS;
 use oqs::ffi::{kem, sig};
 use rand::Rng;
 
-use super::{KemEngine, KemSizes, LastKey, SignatureEngine, SignatureSizes, falcon_key};
+use super::{KemEngine, KemSizes, RecentKeys, SignatureEngine, SignatureSizes, falcon_key};
 use crate::crypto::{CryptoError, Encapsulation, KeyPair, check_length};
 
 /// The stack that any operation of a scheme can count on. Classic McEliece and MAYO keep whole matrices there.
@@ -143,8 +143,8 @@ pub struct OqsSignature {
     raw: &'static sig::OQS_SIG,
     stack_bytes: usize,
     unpadded_falcon: bool,
-    /// For Falcon, the last key that passed its check.
-    falcon_key: Option<LastKey<()>>,
+    /// For Falcon, the keys that passed their check.
+    falcon_key: Option<RecentKeys<()>>,
 }
 
 // SAFETY: `raw` holds only lengths, functions and pointers to constant strings, and nothing writes to it.
@@ -159,7 +159,7 @@ impl OqsSignature {
         let c_name = CString::new(name).ok()?;
         // SAFETY: the name ends in a zero, and the result is null or a valid structure.
         let raw = unsafe { sig::OQS_SIG_new(c_name.as_ptr()).as_ref() }?;
-        let falcon_key = name.starts_with("Falcon").then(LastKey::default);
+        let falcon_key = name.starts_with("Falcon").then(RecentKeys::default);
         let unpadded_falcon = falcon_key.is_some() && !name.contains("padded");
         Some(Self { raw, stack_bytes: stack_bytes(name), unpadded_falcon, falcon_key })
     }

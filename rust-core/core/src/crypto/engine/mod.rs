@@ -10,8 +10,10 @@ pub mod nist_curves;
 pub mod ntru;
 pub mod rsa;
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use lru::LruCache;
 use rand::Rng;
 
 use super::{CryptoError, Encapsulation, KeyPair};
@@ -73,24 +75,24 @@ pub trait SignatureEngine: Send + Sync {
     }
 }
 
-/// The secret key used last, in its expanded form. Expanding a classical key costs as much as signing with it,
-/// and a device does it once, so a benchmark of signing must not pay for it each time.
-pub struct LastKey<T>(Mutex<Option<(Vec<u8>, Arc<T>)>>);
+/// The secret keys used last, in their expanded form. Expanding a classical key costs as much as signing with it,
+/// and a device does it once, so neither a benchmark nor nodes that sign in turn should pay for it each time.
+pub struct RecentKeys<T>(Mutex<LruCache<Vec<u8>, Arc<T>>>);
 
-impl<T> Default for LastKey<T> {
+const RECENT_KEYS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
+impl<T> Default for RecentKeys<T> {
     fn default() -> Self {
-        Self(Mutex::new(None))
+        let mut keys = LruCache::unbounded();
+        // `new` would take the room at once, for every scheme of the catalogue.
+        keys.resize(RECENT_KEYS);
+        Self(Mutex::new(keys))
     }
 }
 
-impl<T> LastKey<T> {
+impl<T> RecentKeys<T> {
     pub fn get(&self, secret: &[u8], expand: impl FnOnce() -> Option<T>) -> Result<Arc<T>, CryptoError> {
-        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, key)) = last.as_ref().filter(|(bytes, _)| bytes == secret) {
-            return Ok(Arc::clone(key));
-        }
-        let key = Arc::new(expand().ok_or(CryptoError::SecretKey)?);
-        *last = Some((secret.to_vec(), Arc::clone(&key)));
-        Ok(key)
+        let mut keys = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        keys.try_get_or_insert_ref(secret, || expand().map(Arc::new).ok_or(CryptoError::SecretKey)).cloned()
     }
 }

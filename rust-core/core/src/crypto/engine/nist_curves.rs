@@ -2,15 +2,16 @@
 
 /// A macro, because the trait bounds of a version generic over the curve would be longer than the code.
 macro_rules! curve {
-    ($module:ident, $krate:ident, $field_bytes:literal) => {
+    ($module:ident, $krate:ident, $field_bytes:literal, $verification:ident) => {
         pub mod $module {
             use rand::Rng;
-            use $krate::ecdsa::signature::{Signer, Verifier};
-            use $krate::ecdsa::{Signature, SigningKey, VerifyingKey};
+            use ring::signature::{UnparsedPublicKey, $verification};
+            use $krate::ecdsa::signature::Signer;
+            use $krate::ecdsa::{Signature, SigningKey};
             use $krate::elliptic_curve::sec1::ToSec1Point;
             use $krate::{PublicKey, SecretKey};
 
-            use crate::crypto::engine::{KemEngine, KemSizes, LastKey, SignatureEngine, SignatureSizes};
+            use crate::crypto::engine::{KemEngine, KemSizes, RecentKeys, SignatureEngine, SignatureSizes};
             use crate::crypto::{CryptoError, Encapsulation, KeyPair, random_bytes};
 
             const FIELD_BYTES: usize = $field_bytes;
@@ -90,8 +91,10 @@ macro_rules! curve {
             }
 
             /// Nonces follow RFC 6979. A signature is r and s, each at full width.
+            ///
+            /// `ring` verifies five times as fast, but cannot sign with a given nonce.
             #[derive(Default)]
-            pub struct Ecdsa(LastKey<SigningKey>);
+            pub struct Ecdsa(RecentKeys<SigningKey>);
 
             impl SignatureEngine for Ecdsa {
                 fn sizes(&self) -> SignatureSizes {
@@ -118,14 +121,12 @@ macro_rules! curve {
                 }
 
                 fn verify(&self, public: &[u8], message: &[u8], signature: &[u8]) -> bool {
-                    VerifyingKey::from_sec1_bytes(public)
-                        .and_then(|key| key.verify(message, &Signature::from_slice(signature)?))
-                        .is_ok()
+                    UnparsedPublicKey::new(&$verification, public).verify(message, signature).is_ok()
                 }
             }
         }
     };
 }
 
-curve!(secp256r1, p256, 32);
-curve!(secp384r1, p384, 48);
+curve!(secp256r1, p256, 32, ECDSA_P256_SHA256_FIXED);
+curve!(secp384r1, p384, 48, ECDSA_P384_SHA384_FIXED);

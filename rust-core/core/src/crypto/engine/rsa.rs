@@ -5,7 +5,7 @@ use rsa::traits::{PrivateKeyParts, PublicKeyParts};
 use rsa::{BoxedUint, PrivateKey, PublicKey};
 use sha2::Sha256;
 
-use super::{LastKey, SignatureEngine, SignatureSizes};
+use super::{RecentKeys, SignatureEngine, SignatureSizes};
 use crate::crypto::{CryptoError, KeyPair};
 use crate::random::Stream;
 
@@ -14,12 +14,12 @@ const EXPONENT: u32 = 65537;
 /// The public key is the modulus, since the exponent is always the same. The secret key is the two primes.
 pub struct Rsa {
     modulus_bytes: usize,
-    last_key: LastKey<PrivateKey>,
+    keys: RecentKeys<PrivateKey>,
 }
 
 impl Rsa {
     pub fn new(modulus_bits: usize) -> Self {
-        Self { modulus_bytes: modulus_bits / 8, last_key: LastKey::default() }
+        Self { modulus_bytes: modulus_bits / 8, keys: RecentKeys::default() }
     }
 }
 
@@ -44,7 +44,7 @@ impl SignatureEngine for Rsa {
     }
 
     fn sign(&self, secret: &[u8], message: &[u8], _: &mut dyn Rng) -> Result<Vec<u8>, CryptoError> {
-        let key = self.last_key.get(secret, || {
+        let key = self.keys.get(secret, || {
             let (p, q) = secret.split_at(secret.len() / 2);
             PrivateKey::from_p_q(odd_integer(p)?, odd_integer(q)?, EXPONENT.into()).ok()
         })?;
