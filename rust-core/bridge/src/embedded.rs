@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use pqsim_core::coap::BlockSize;
-use pqsim_core::crypto::{Kem, Signer};
+use pqsim_core::crypto::{Kem, Signer, cache};
 use pqsim_core::device::{ImportOptions, Profile};
 use pqsim_core::embedded::{self, Output, Security};
 use pqsim_core::endpoint::{MAX_PAYLOAD, Rekey, Settings};
@@ -35,7 +35,12 @@ pub fn new_domain(simulator_seed: u64, run: u64) -> Result<Box<Domain>> {
     guard(|| {
         let seed = random::stream(run, 0, &format!("simulator seed {simulator_seed}")).random();
         let (profiles, algorithms) = Default::default();
-        Ok(Box::new(Domain { core: embedded::Domain::new(seed), seed, profiles, algorithms }))
+        let mut core = embedded::Domain::new(seed);
+        // A program must still run where it has no temporary folder. Its accounts then stay in memory.
+        if let Ok(scratch) = tempfile::tempfile() {
+            core.recorder().spool_to(scratch);
+        }
+        Ok(Box::new(Domain { core, seed, profiles, algorithms }))
     })
 }
 
@@ -115,6 +120,7 @@ impl Domain {
                 handshake_timeout: positive(given.handshake_timeout),
                 pacing: time(given.pacing).0,
             };
+            cache::enable();
             Ok(self.core.secure(node, self.seed(stream), security))
         })
     }
