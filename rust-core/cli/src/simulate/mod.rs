@@ -6,12 +6,13 @@ mod v2x;
 mod wired;
 
 use std::ffi::{CStr, OsString, c_char, c_void};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
-
+use cpu_time::ProcessTime;
 use pqsim_bridge::results::{Labels, Manifest, write_run};
 use pqsim_core::crypto::cache;
 use pqsim_core::metrics::Recorder;
@@ -113,6 +114,13 @@ pub fn report_progress(share: f64) {
     tell_parent(format_args!("{share}"));
 }
 
+/// The most that this process has had resident, where the system tells.
+fn peak_memory_mib() -> Option<f64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let figure = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+    Some(figure.trim().parse::<f64>().ok()? / 1024.0)
+}
+
 impl Args {
     pub fn execute(self) -> Result<(), Failure> {
         let Options { driver, simulator, trace } = self.options;
@@ -141,13 +149,17 @@ impl Args {
             let entry = json!({"hits": hits, "misses": misses, "hit_rate": hit_rate});
             context.sources.insert("verification_cache".into(), entry);
         }
+        // Here and not in `write_run`, so that the manifest's host figures include them.
+        for trace in std::mem::take(&mut results.traces) {
+            let written = File::create(trace.name).and_then(|file| trace.write_csv(file));
+            written.with_context(|| format!("cannot write {}", trace.name))?;
+        }
+        let cpu_seconds = ProcessTime::now().as_duration().as_secs_f64();
+        let host = json!({"cpu_seconds": cpu_seconds, "peak_memory_mib": peak_memory_mib()});
+        context.sources.insert("host".into(), host);
         let mut manifest = Manifest::new(simulator, labels, trace, started.elapsed().as_secs_f64());
         manifest.sources = context.sources;
         let devices: Vec<_> = uses.iter().map(|(device, _)| &**device).collect();
-        for trace in std::mem::take(&mut results.traces) {
-            let written = std::fs::File::create(trace.name).and_then(|file| trace.write_csv(file));
-            written.with_context(|| format!("cannot write {}", trace.name))?;
-        }
         write_run(Path::new(""), results, &devices, manifest)?;
         Ok(())
     }

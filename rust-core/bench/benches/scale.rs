@@ -1,0 +1,161 @@
+//! The host's cost of large runs: the fast channel, real cryptography, size and duration.
+//!
+//! Name some of `channel`, `crypto`, `city`, `size` and `memory` to run only those. It runs the `pqsim` of
+//! `cargo build --release`, and reads each run's CPU time and peak memory from its manifest.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+struct Run(Value);
+
+impl Run {
+    fn of(scenario: &str, flags: &[&str], settings: &[&str]) -> Result<Self> {
+        let program = std::env::current_exe()?.ancestors().nth(2).context("no target folder")?.join("pqsim");
+        let folder = tempfile::tempdir()?;
+        let mut command = Command::new(program);
+        command
+            .args(["run", scenario, "--out", "out"])
+            .args(flags)
+            .current_dir(&folder)
+            .stdout(Stdio::null());
+        let output = command.args(settings.iter().flat_map(|setting| ["--set", setting])).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let run = fs::read_dir(folder.path().join("out/runs"))?.next().context("no run")??;
+        Ok(Self(serde_json::from_slice(&fs::read(run.path().join("manifest.json"))?)?))
+    }
+
+    fn result(&self, column: &str) -> f64 {
+        self.0["results"][column].as_f64().unwrap_or(f64::NAN)
+    }
+
+    fn cpu_seconds(&self) -> f64 {
+        self.0["sources"]["host"]["cpu_seconds"].as_f64().unwrap_or(f64::NAN)
+    }
+
+    fn peak_mib(&self) -> f64 {
+        self.0["sources"]["host"]["peak_memory_mib"].as_f64().unwrap_or(f64::NAN)
+    }
+}
+
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// A shared machine's speed drifts, so the fast channel runs again and again for as long as the stock one does.
+fn channel() -> Result<()> {
+    let run =
+        |channel: &str| Run::of("city-500", &[], &["duration=300s", &format!("engine.channel={channel}")]);
+    let mut fast = Vec::new();
+    let stock = std::thread::scope(|scope| {
+        let stock = scope.spawn(|| run("stock"));
+        while fast.is_empty() || !stock.is_finished() {
+            fast.push(run("fast")?);
+        }
+        stock.join().expect("a run reports its errors")
+    })?;
+    ensure!(fast.iter().all(|fast| fast.0["results"] == stock.0["results"]), "the two channels disagree");
+    let (runs, stock, fast) = (fast.len(), stock.cpu_seconds(), median(fast.iter().map(Run::cpu_seconds)));
+    println!(
+        "First 300 s of city-500: stock {stock:.1} s, fast {fast:.2} s (median of {runs}): {:.1}×",
+        stock / fast
+    );
+    Ok(())
+}
+
+/// Both sides of a pair run at the same time, for the same reason.
+fn crypto() -> Result<()> {
+    const PAIRS: usize = 3;
+    println!("highway         modelled s  real s  ratio  hit rate");
+    for (simulator, case) in ["ns3", "veins"].into_iter().flat_map(|s| [(s, "ecdsa"), (s, "ml-dsa")]) {
+        let run = |crypto: &str| {
+            let settings = [&*format!("simulator={simulator}"), &format!("engine.crypto={crypto}")];
+            Run::of("highway", &["--case", case], &settings)
+        };
+        let pair = |_| {
+            std::thread::scope(|scope| {
+                let real = scope.spawn(|| run("real"));
+                Ok([run("modelled")?, real.join().expect("a run reports its errors")?])
+            })
+        };
+        let pairs: Vec<_> = (0..PAIRS).map(pair).collect::<Result<_>>()?;
+        let [modelled, real] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side].cpu_seconds())));
+        let ratio = median(pairs.iter().map(|[modelled, real]| real.cpu_seconds() / modelled.cpu_seconds()));
+        let hits = pairs[0][1].0["sources"]["verification_cache"]["hit_rate"].as_f64().unwrap_or(f64::NAN);
+        println!("{simulator:<7}{case:<9}{modelled:>10.2}{real:>8.2}{ratio:>7.2}{hits:>10.3}");
+    }
+    Ok(())
+}
+
+fn city() -> Result<()> {
+    let run = Run::of("city-500", &["--trace"], &[])?;
+    println!(
+        "All of city-500, traced: {:.0} s, {:.0} MiB, {} frames; {} of 499 joined, {} handshakes, delivery {:.3}",
+        run.cpu_seconds(),
+        run.peak_mib(),
+        run.result("frames_on_air"),
+        run.result("nodes_joined"),
+        run.result("handshakes_completed"),
+        run.result("delivery_ratio"),
+    );
+    Ok(())
+}
+
+/// Forming a mesh. With Trickle's default, the DAOs of 5,000 nodes would congest it.
+fn size() -> Result<()> {
+    println!("nodes  joined    frames  set-up s   CPU s  µs/frame  peak MiB");
+    for nodes in [50, 500, 5000] {
+        let run = |duration| {
+            let nodes = format!("network.nodes={nodes}");
+            let trickle = "network.rpl={dio_interval_min: 32768ms, dio_doublings: 5}";
+            Run::of("city-500", &[], &[&nodes, trickle, "security.protocol=none", duration])
+        };
+        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=12min")?);
+        let (joined, frames, seconds) =
+            (run.result("nodes_joined"), run.result("frames_on_air"), run.cpu_seconds());
+        let (each, peak) = ((seconds - set_up) / frames * 1e6, run.peak_mib());
+        println!("{nodes:>5}{joined:>8}{frames:>10}{set_up:>10.2}{seconds:>8.1}{each:>10.0}{peak:>10.0}");
+    }
+    Ok(())
+}
+
+fn memory() -> Result<()> {
+    let line = ["security.protocol=signed", "security.signature=ECDSA-P256", "traffic.interval=2s"];
+    for (scenario, flags, settings, seconds) in
+        [("line", &["--trace"][..], &line[..], 1800), ("highway", &["--trace", "--case", "ecdsa"], &[], 10)]
+    {
+        let run =
+            |seconds| Run::of(scenario, flags, &[settings, &[&format!("duration={seconds}s")]].concat());
+        let (short, long) = (run(seconds)?, run(10 * seconds)?);
+        println!(
+            "{scenario}, traced: {} messages in {:.0} MiB, and {} in {:.0} MiB: {:.2}×",
+            short.result("messages_sent"),
+            short.peak_mib(),
+            long.result("messages_sent"),
+            long.peak_mib(),
+            long.peak_mib() / short.peak_mib()
+        );
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let named: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let parts = [
+        ("channel", channel as fn() -> _),
+        ("crypto", crypto),
+        ("city", city),
+        ("size", size),
+        ("memory", memory),
+    ];
+    for name in &named {
+        ensure!(parts.iter().any(|(part, _)| part == name), "there is no part `{name}`");
+    }
+    let mut wanted =
+        parts.iter().filter(|(part, _)| named.is_empty() || named.iter().any(|name| name == part));
+    wanted.try_for_each(|(_, measure)| measure())
+}
