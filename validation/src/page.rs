@@ -109,7 +109,8 @@ fn first_screen(page: &mut Page, chapters: &[(Section, Chapter)], versions: &str
 
 /// A column that is the same in every row is said once, below the table.
 fn add_checks(page: &mut Page, checks: &[Check]) {
-    let columns: [(&str, fn(&Check) -> &String); 5] = [
+    type Column = (&'static str, fn(&Check) -> &String);
+    let columns: [Column; 5] = [
         ("Check", |check| &check.name),
         ("Expected", |check| &check.expected),
         ("Observed", |check| &check.observed),

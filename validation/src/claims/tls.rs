@@ -112,7 +112,8 @@ fn raspberry_pi(chapter: &mut Chapter, lab: &dyn Lab) -> Result<()> {
         Ok(median(completed.map(|row| row.number("crypto_ms")).collect::<Result<Vec<_>>>()?))
     };
     let bytes = |run: &Run| run.row.number("tls_handshake_bytes");
-    let claims: [(_, _, _, &dyn Fn(&Run) -> Result<f64>, _); 2] = [
+    type Measure<'a> = &'a dyn Fn(&Run) -> Result<f64>;
+    let claims: [(_, _, _, Measure, _); 2] = [
         (
             "efficiency",
             "Kyber and Dilithium are the most efficient",
