@@ -1,4 +1,5 @@
 SCENARIO ?= smart-city
+BENCH ?= bridge campaign scale
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 JOBS := $(shell nproc)
@@ -17,26 +18,31 @@ run: build
 build:
 	@scripts/setup.sh build
 	cargo build --release --locked
+	@cmake -S omnetpp-module -B build/veins --log-level=NOTICE -DVEINS_DIR="$(VEINS_DIR)" >/dev/null
+	@cmake --build build/veins --parallel $(JOBS)
 
 test: build
 	@scripts/setup.sh test
-	cargo test --release --locked
+	PQSIM_OPENSSL="$${PQSIM_OPENSSL:-$$(scripts/openssl.sh)}" cargo test --release --locked
 	cmake -S . -B build/test -DPQSIM_TESTS=ON -DNS3_DIR="$(NS3_DIR)"
 	cmake --build build/test --parallel $(JOBS)
 	cd build/test && ctest --parallel $(JOBS) --output-on-failure
+	cmake -S omnetpp-module -B build/veins-test -DPQSIM_TESTS=ON -DVEINS_DIR="$(VEINS_DIR)"
+	cmake --build build/veins-test --parallel $(JOBS)
+	cd build/veins-test && ctest --parallel $(JOBS) --output-on-failure
 
 lint:
 	@scripts/setup.sh lint
 	scripts/lint.sh
 
-bench:
-	@scripts/setup.sh build
-	cargo bench --locked --workspace --bench bridge
+bench: build
+	cargo bench --locked --workspace $(addprefix --bench ,$(BENCH))
 
 install: build
 	cmake -S . -B build/install -DNS3_DIR="$(NS3_DIR)"
 	cmake --build build/install --parallel $(JOBS)
 	cmake --install build/install --prefix "$(abspath $(PREFIX))" >/dev/null
+	cmake --install build/veins --prefix "$(abspath $(PREFIX))" >/dev/null
 	@echo "Installed in $(abspath $(PREFIX))"
 
 # Source only: docs/install.md says why.

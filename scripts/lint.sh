@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 cargo fmt --all --check
-find ns3-module rust-core \( -name '*.cc' -o -name '*.h' \) -print0 | xargs -0 clang-format --dry-run --Werror
-find scripts ns3-module -name '*.sh' -print0 | xargs -0 shellcheck .ci/run
+find ns3-module omnetpp-module rust-core \( -name '*.cc' -o -name '*.h' \) -print0 | xargs -0 clang-format --dry-run --Werror
+find scripts ns3-module omnetpp-module -name '*.sh' -print0 | xargs -0 shellcheck .ci/run
 cargo clippy --release --locked --workspace --all-targets -- -D warnings
 
 # The distribution's ns-3 (3.37 on Debian 12) is the oldest that the module must compile against.

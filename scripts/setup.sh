@@ -30,6 +30,8 @@ case "$1" in
     need tshark have tshark
     need openssl have openssl
     need pkg-config have pkg-config
+    need sumo have sumo
+    need iproute2 have ip
     ;;
   lint)
     need clang-format have clang-format

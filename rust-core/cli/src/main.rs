@@ -33,6 +33,8 @@ enum Command {
     Check(check::Args),
     /// List the built-in scenarios, or write one out to edit
     Init(init::Args),
+    /// Print the JSON Schema of scenario files, for editors
+    Schema,
     /// Rebuild the summary and the report from stored runs
     Report(report::Args),
     /// Check pqsim against measurements, other tools and published claims
@@ -56,6 +58,9 @@ fn main() -> ExitCode {
         Command::Run(args) => args.execute(),
         Command::Check(args) => args.execute(),
         Command::Init(args) => args.execute(),
+        Command::Schema => {
+            table::print_text(&format!("{:#}\n", scenario::json_schema::generate())).map_err(Failure::from)
+        }
         Command::Report(args) => args.execute(),
         Command::Validate(args) => args.execute(),
         Command::Costs(command) => command.execute(),

@@ -2,20 +2,21 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::num::NonZeroUsize;
+
 use std::path::Path;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use pqsim_core::cpu::Cpu;
-use pqsim_core::crypto::{Kem, Signer, cache};
+use pqsim_core::crypto::cache;
 use pqsim_core::device::{Basis, ImportOptions, Profile};
 use pqsim_core::event::{Event, MessageId, NodeId, Purpose, Work};
-use pqsim_core::names;
+
 use pqsim_core::time::Time;
-use pqsim_core::v2x::{Arrival, Message, Output, Pki, Protocol, Settings, Station, Urgency, wsmp};
+use pqsim_core::v2x::{Arrival, Message, Output, Pki, Protocol, Station, Urgency, wsmp};
 
 use super::ffi::{CpuWork, LayerEvent, LayerEventKind as Kind, LayerSettings, LayerStep};
+use super::parameters::{check_fit, settings};
 use crate::compute::{Algorithm, compute};
 use crate::convert::{time, timeout};
 use crate::ffi::{Computed, Operands, Operation};
@@ -80,74 +81,22 @@ pub struct FleetNode {
 
 const UNSECURED: &str = "the node has not been secured";
 
-fn settings(given: &LayerSettings) -> Result<Settings> {
-    let at_least = |name: &str, value: i64, least: i64| {
-        ensure!(
-            value >= least,
-            "{name} must be {}",
-            if least == 0 { "zero or more" } else { "more than zero" }
-        );
-        Ok(value)
-    };
-    let count = |name, value, least| {
-        Ok::<_, anyhow::Error>(at_least(name, value, least)?.min(u32::MAX.into()) as u32)
-    };
-    let size = |name, value| NonZeroUsize::new(count(name, value, 1)? as usize).context("a size is zero");
-    let span = |name, value, least| at_least(name, value, least).map(|value| time(value).0);
-    let protocols =
-        [("signed", Protocol::Signed), ("kem-broadcast", Protocol::KemBroadcast), ("none", Protocol::None)];
-    ensure!((0.0..=1.0).contains(&given.tamper), "tamper must be from 0 to 1");
-    let countersigner =
-        Some(&given.countersignature).filter(|name| !name.is_empty()).map(|name| Signer::from_name(name));
-    let settings = Settings {
-        protocol: names::find("protocol", &given.protocol, &protocols, |(name, _)| name)?.1,
-        kem: Kem::from_name(&given.kem).context("kem")?,
-        signer: Signer::from_name(&given.signature).context("signature")?,
-        countersigner: countersigner.transpose().context("countersignature")?,
-        certificate_every: count("certificateEvery", given.certificate_every, 1)?,
-        certificate_cache: size("certificateCache", given.certificate_cache)?,
-        request_certificates: given.request_certificates,
-        pseudonym_change: Some(span("pseudonymChange", given.pseudonym_change, 0)?)
-            .filter(|span| !span.is_zero()),
-        max_age: span("maxAge", given.max_age, 1)?,
-        announce_interval: Some(span("announceInterval", given.announce_interval, 1)?)
-            .filter(|_| given.announces_key),
-        answer_delay: span("answerDelay", given.answer_delay, 0)?,
-        answer_retries: count("answerRetries", given.answer_retries, 0)?,
-        cpu_queue: size("cpuQueue", given.cpu_queue)?.get(),
-        message_queue: size("messageQueue", given.message_queue)?.get(),
-        reassembly_buffers: size("reassemblyBuffers", given.reassembly_buffers)?,
-        tamper: given.tamper,
-    };
-    check_fit(&settings, 0)?;
-    Ok(if given.modelled { settings.modelled() } else { settings })
-}
-
-fn check_fit(settings: &Settings, payload_bytes: usize) -> Result<()> {
-    let most = wsmp::MAX_FRAGMENTS;
-    ensure!(
-        payload_bytes <= pqsim_core::frag::wave::MAX_PAYLOAD && settings.most_frames(payload_bytes) <= most,
-        "these algorithms and a payload of {payload_bytes} B need more than the {most} fragments that a broadcast can have"
-    );
-    Ok(())
-}
-
 impl FleetNode {
     pub(super) fn link_bytes(&self) -> Result<usize> {
         Ok(wsmp::LINK_BYTES)
     }
 
-    pub(super) fn secure(&mut self, now: i64, given: &LayerSettings) -> Result<()> {
+    pub(super) fn secure(&mut self, now: i64, given: &LayerSettings) -> Result<bool> {
         guard(|| {
             let settings = settings(given)?;
-            let profile = Rc::clone(self.cpu.profile());
+            let (profile, protects) = (Rc::clone(self.cpu.profile()), settings.protocol != Protocol::None);
             for scheme in settings.schemes() {
                 self.warnings.extend(profile.memory_warning(scheme));
                 self.warnings.extend(profile.caveat(scheme).map(str::to_owned));
             }
             self.station =
                 Some(Station::new(time(now), self.seed, self.id, settings, &self.pki, &mut self.cpu));
-            Ok(())
+            Ok(protects)
         })
     }
 
@@ -194,14 +143,13 @@ impl FleetNode {
         message: i64,
         frame: &[u8],
         attached: &[u8],
-    ) -> Result<()> {
+    ) -> Result<bool> {
         guard(|| {
             let handshake = Purpose::Handshake { initiator: from, responder: self.id };
             let purpose = usize::try_from(message).map_or(handshake, |id| Purpose::Message(MessageId(id)));
             self.first_heard.entry(from).or_insert(Some(time(now)));
             let station = self.station.as_mut().context(UNSECURED)?;
-            station.handle_frame(time(now), &mut self.cpu, &Arrival { from, purpose, frame, attached });
-            Ok(())
+            Ok(station.handle_frame(time(now), &mut self.cpu, &Arrival { from, purpose, frame, attached }))
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod capture;
 mod fleet;
+mod parameters;
 mod run;
 
 use fleet::{Fleet, FleetNode, new_fleet};
@@ -155,7 +156,8 @@ pub mod ffi {
         fn new_fleet(seed: u64) -> Result<Box<Fleet>>;
         fn add_node(self: &mut Fleet, node: u32, device: &str) -> Result<Box<FleetNode>>;
         fn link_bytes(self: &FleetNode) -> Result<usize>;
-        fn secure(self: &mut FleetNode, now: i64, given: &LayerSettings) -> Result<()>;
+        /// Returns whether the protocol protects anything.
+        fn secure(self: &mut FleetNode, now: i64, given: &LayerSettings) -> Result<bool>;
         /// Those that no node of the fleet has given yet.
         fn take_warnings(self: &mut FleetNode) -> Result<Vec<String>>;
         fn send(
@@ -166,6 +168,7 @@ pub mod ffi {
             fields: &[u8],
             is_beacon: bool,
         ) -> Result<()>;
+        /// Returns whether it completes `message`. A negative one is a handshake.
         fn handle_frame(
             self: &mut FleetNode,
             now: i64,
@@ -173,7 +176,7 @@ pub mod ffi {
             message: i64,
             bytes: &[u8],
             fields: &[u8],
-        ) -> Result<()>;
+        ) -> Result<bool>;
         fn poll(self: &mut FleetNode, now: i64) -> Result<LayerStep>;
         fn compute(
             self: &mut FleetNode,

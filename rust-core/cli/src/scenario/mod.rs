@@ -4,6 +4,7 @@ pub mod budget;
 pub mod builtin;
 mod decode;
 mod inputs;
+pub mod json_schema;
 mod kinds;
 pub mod mesh;
 mod placement;

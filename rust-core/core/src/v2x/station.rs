@@ -121,7 +121,8 @@ impl Station {
         self.agenda.add(now, Due::Transmit(Purpose::Message(message.id), dot2::unsecured(message.payload)));
     }
 
-    pub fn handle_frame(&mut self, now: Time, cpu: &mut Cpu, arrival: &Arrival) {
+    /// Returns whether the frame completes an application's message, which will then be delivered or dropped.
+    pub fn handle_frame(&mut self, now: Time, cpu: &mut Cpu, arrival: &Arrival) -> bool {
         let Arrival { from, purpose, frame, attached } = *arrival;
         let turn = &mut Turn { now, id: self.id, settings: &self.settings, cpu, agenda: &mut self.agenda };
         let abandon = |purpose| {
@@ -131,20 +132,20 @@ impl Station {
         };
         let data =
             wsmp::read(frame).and_then(|content| self.reassembly.add(now, (from, purpose), content, abandon));
-        let Some(data) = data else { return };
+        let Some(data) = data else { return false };
         let Purpose::Message(message) = purpose else {
             if let Security::KemBroadcast(kem) = &mut self.security {
                 kem.handle_handshake(turn, &data);
             }
-            return;
+            return false;
         };
-        turn.report(now, Event::Checking { message });
         let (outcome, at) = match &mut self.security {
             Security::None => (dot2::read_unsecured(&data).map(<[u8]>::to_vec).ok_or(Loss::Rejected), now),
             Security::Signed(both) => both.1.verify(turn, message, (&data, attached), both.0.short_digest()),
             Security::KemBroadcast(kem) => kem.open(turn, message, (&data, attached)),
         };
         turn.conclude(at, from, message, outcome);
+        true
     }
 
     /// Does what is due. Call it after every other method, and at [`Self::poll_timeout`].

@@ -1,1 +1,394 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::rc::Rc;
+use std::time::Duration;
 
+use proptest::prelude::*;
+
+use super::*;
+use crate::cpu::Cpu;
+use crate::crypto::{Kem, Signer};
+use crate::device::Profile;
+use crate::event::{Event, HandshakeFailure, Loss, MessageId, Purpose};
+use crate::frag::wave;
+use crate::time::Time;
+
+fn settings(protocol: Protocol, signature: &str) -> Settings {
+    Settings {
+        protocol,
+        kem: Kem::from_name("ML-KEM-512").unwrap(),
+        signer: Signer::from_name(signature).unwrap(),
+        countersigner: None,
+        certificate_every: 5,
+        certificate_cache: NonZeroUsize::new(8).unwrap(),
+        request_certificates: false,
+        pseudonym_change: None,
+        max_age: Duration::from_secs(2),
+        announce_interval: None,
+        answer_delay: Duration::ZERO,
+        answer_retries: 0,
+        cpu_queue: 64,
+        message_queue: 8,
+        reassembly_buffers: NonZeroUsize::new(4).unwrap(),
+        tamper: 0.0,
+    }
+}
+
+fn signed(signature: &str) -> Settings {
+    settings(Protocol::Signed, signature)
+}
+
+#[derive(Debug, Clone)]
+struct Sent {
+    from: u32,
+    purpose: Purpose,
+    frames: Vec<Vec<u8>>,
+}
+
+impl Sent {
+    fn data(&self) -> &[u8] {
+        match (wsmp::read(&self.frames[0]), self.frames.len()) {
+            (Some(wsmp::Content::Whole(data)), 1) => data,
+            _ => panic!("it is in fragments"),
+        }
+    }
+}
+
+/// Stations in virtual time, between which the test carries the frames.
+struct Bench {
+    now: Time,
+    nodes: Vec<(Station, Cpu)>,
+    messages: usize,
+    outputs: Vec<Output>,
+}
+
+impl Bench {
+    fn on(device: &str, all: impl IntoIterator<Item = Settings>) -> Self {
+        let (pki, profile) = (Pki::new(1), Rc::new(Profile::builtin(device).unwrap()));
+        let node = |(id, settings)| {
+            let mut cpu = Cpu::new(1, id, Rc::clone(&profile));
+            (Station::new(Time::ZERO, 1, id, settings, &pki, &mut cpu), cpu)
+        };
+        Self { now: Time::ZERO, nodes: (0..).zip(all).map(node).collect(), messages: 0, outputs: Vec::new() }
+    }
+
+    fn pair(settings: &Settings) -> Self {
+        Self::on("ideal", [settings.clone(), settings.clone()])
+    }
+
+    fn wait(&mut self, milliseconds: u64) {
+        self.now = self.now + Duration::from_millis(milliseconds);
+    }
+
+    /// What the station transmits now. The rest goes to `outputs`.
+    fn poll(&mut self, from: u32) -> Vec<Sent> {
+        let (station, cpu) = &mut self.nodes[from as usize];
+        let mut sent = Vec::new();
+        for output in station.poll(self.now, cpu) {
+            match output {
+                Output::Frames { purpose, frames } => sent.push(Sent { from, purpose, frames }),
+                other => self.outputs.push(other),
+            }
+        }
+        sent
+    }
+
+    fn queue(&mut self, from: u32, urgency: Urgency, payload: &[u8]) {
+        self.messages += 1;
+        let (station, cpu) = &mut self.nodes[from as usize];
+        station.send(
+            self.now,
+            cpu,
+            &Message { id: MessageId(self.messages), urgency, payload, attached: &[] },
+        );
+    }
+
+    fn send(&mut self, from: u32, urgency: Urgency, payload: &[u8]) -> Sent {
+        self.wait(100);
+        self.queue(from, urgency, payload);
+        self.poll(from).remove(0)
+    }
+
+    fn beacon(&mut self, from: u32) -> Sent {
+        self.send(from, Urgency::Beacon, &[7; 200])
+    }
+
+    fn hand(&mut self, to: u32, sent: &Sent) -> Vec<Sent> {
+        let (station, cpu) = &mut self.nodes[to as usize];
+        for frame in &sent.frames {
+            station.handle_frame(
+                self.now,
+                cpu,
+                &Arrival { from: sent.from, purpose: sent.purpose, frame, attached: &[] },
+            );
+        }
+        self.poll(to)
+    }
+
+    fn outcomes(&mut self) -> Vec<Result<Vec<u8>, Loss>> {
+        let outcome = |output| match output {
+            Output::Event(Event::Deliver { payload, .. }) => Some(Ok(payload)),
+            Output::Event(Event::Drop { cause, .. }) => Some(Err(cause)),
+            _ => None,
+        };
+        self.outputs.drain(..).filter_map(outcome).collect()
+    }
+
+    /// `None` if the message is still incomplete.
+    fn carry(&mut self, to: u32, sent: &Sent) -> Option<Result<(), Loss>> {
+        self.hand(to, sent);
+        self.outcomes().pop().map(|outcome| outcome.map(drop))
+    }
+
+    fn beacons(&mut self, count: usize) -> Vec<Result<(), Loss>> {
+        let mut one = |_| {
+            let sent = self.beacon(0);
+            self.carry(1, &sent).unwrap()
+        };
+        (0..count).map(&mut one).collect()
+    }
+
+    /// Sends, to no one, until the next beacon is the first of a cycle.
+    fn skip_to_cycle(&mut self) {
+        let mut is_digest = || {
+            let sent = self.beacon(0);
+            sent.frames.len() == 1
+                && matches!(dot2::read_signed(sent.data()).unwrap().signer, dot2::SignerId::Digest(_))
+        };
+        while !is_digest() {}
+        while is_digest() {}
+        (1..5).for_each(|_| drop(self.beacon(0)));
+    }
+}
+
+const UNKNOWN: Result<(), Loss> = Err(Loss::UnknownCertificate);
+
+/// The sizes are those of Vanetza's ASN.1 module, encoded by another tool: 93 B with a digest, one more from a payload of
+/// 128 and two from 256. Its ticket of 148 B has 16 B more of permissions than ours.
+#[test]
+fn ecdsa_messages_have_the_sizes_of_the_standard() {
+    let mut bench = Bench::pair(&signed("ECDSA-P256"));
+    bench.skip_to_cycle();
+    let overheads = [100, 127, 128, 256]
+        .map(|bytes| bench.send(0, Urgency::Beacon, &vec![0; bytes]).data().len() - bytes);
+    assert_eq!(overheads, [235 - 16, 93, 94, 95]);
+}
+
+#[test]
+fn a_digest_is_understood_once_the_certificate_has_come() {
+    for (signature, modelled) in
+        [("ECDSA-P256", false), ("ECDSA-P256", true), ("Falcon-512", false), ("Ed25519+ML-DSA-44", false)]
+    {
+        let settings = if modelled { signed(signature).modelled() } else { signed(signature) };
+        let mut bench = Bench::pair(&Settings { certificate_every: 3, ..settings });
+        let outcomes = bench.beacons(9);
+        let unknown = outcomes.iter().take_while(|outcome| **outcome == UNKNOWN).count();
+        assert!(unknown < 3 && outcomes[unknown..].iter().all(Result::is_ok), "{signature}: {outcomes:?}");
+        let verified =
+            bench.nodes[1].1.take_log().len() / Signer::from_name(signature).unwrap().parts().len();
+        assert_eq!(verified, 1 + 9 - unknown, "the certificate is verified once");
+    }
+}
+
+#[test]
+fn a_request_brings_the_certificate_out_of_turn() {
+    for (request_certificates, expected) in [(false, UNKNOWN), (true, Ok(()))] {
+        let mut bench = Bench::pair(&Settings { request_certificates, ..signed("ECDSA-P256") });
+        bench.skip_to_cycle();
+        bench.beacon(0);
+        assert_eq!(bench.beacons(1), [UNKNOWN]);
+        let request = bench.send(1, Urgency::Alert, b"hello");
+        assert_eq!(bench.carry(0, &request), Some(Ok(())));
+        assert_eq!(bench.beacons(1), [expected]);
+    }
+}
+
+#[test]
+fn a_full_cache_forgets_the_certificate_used_least_recently() {
+    let settings = Settings { certificate_cache: NonZeroUsize::MIN, ..signed("ECDSA-P256") };
+    let mut bench = Bench::on("ideal", vec![settings; 3]);
+    bench.skip_to_cycle();
+    assert_eq!(bench.beacons(2), [Ok(()), Ok(())]);
+    let other = bench.send(2, Urgency::Alert, b"x");
+    assert_eq!(bench.carry(1, &other), Some(Ok(())));
+    assert_eq!(bench.beacons(1), [UNKNOWN]);
+}
+
+#[test]
+fn a_new_pseudonym_is_sent_at_once_and_is_unknown_to_those_who_miss_it() {
+    let mut bench =
+        Bench::pair(&Settings { pseudonym_change: Some(Duration::from_secs(60)), ..signed("ECDSA-P256") });
+    bench.wait(60_000);
+    assert_eq!(bench.beacons(2), [Ok(()), Ok(())]);
+    bench.wait(60_000);
+    bench.beacon(0);
+    assert!(matches!(bench.outputs[..], [Output::NewPseudonym(_)]));
+    assert_eq!(bench.beacons(5), [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, Ok(())]);
+}
+
+#[test]
+fn replayed_old_unsigned_and_foreign_messages_are_refused() {
+    let mut bench = Bench::pair(&signed("ML-DSA-44"));
+    let alert = bench.send(0, Urgency::Alert, b"stop");
+    assert_eq!([(); 2].map(|()| bench.carry(1, &alert).unwrap()), [Ok(()), Err(Loss::Replayed)]);
+    bench.wait(2001);
+    assert_eq!(bench.carry(1, &alert), Some(Err(Loss::TooOld)));
+
+    let message = Message { id: MessageId(0), urgency: Urgency::Alert, payload: b"stop", attached: &[] };
+    bench.nodes[0].0.send_unsecured(bench.now, &message);
+    let unsigned = bench.poll(0).remove(0);
+    assert_eq!(bench.carry(1, &unsigned), Some(Err(Loss::Rejected)));
+
+    let cpu = &mut bench.nodes[0].1;
+    bench.nodes[0].0 = Station::new(Time::ZERO, 2, 0, signed("ML-DSA-44"), &Pki::new(2), cpu);
+    let foreign = bench.send(0, Urgency::Alert, b"stop");
+    assert_eq!(bench.carry(1, &foreign), Some(Err(Loss::Rejected)));
+}
+
+#[test]
+fn stations_with_different_algorithms_understand_each_other() {
+    let mut bench = Bench::on("ideal", [signed("ECDSA-P256"), signed("Falcon-512")]);
+    for from in [0, 1] {
+        let alert = bench.send(from, Urgency::Alert, b"stop");
+        assert_eq!(bench.carry(1 - from, &alert), Some(Ok(())));
+    }
+}
+
+#[test]
+fn a_countersigned_certificate_comes_in_as_few_single_frames_as_hold_it() {
+    for (countersignature, pieces) in [("Falcon-512", 1), ("ML-DSA-44", 2), ("SLH-DSA-SHA2-128s", 5)] {
+        let countersigner = Some(Signer::from_name(countersignature).unwrap());
+        let settings = Settings { countersigner, ..signed("ECDSA-P256") };
+        let mut bench = Bench::pair(&if pieces == 5 { settings.modelled() } else { settings });
+        let cycle: Vec<_> = (0..5).map(|_| bench.beacon(0)).collect();
+        let is_piece = |sent: &&Sent| {
+            matches!(dot2::read_signed(sent.data()).unwrap().signer, dot2::SignerId::Piece { .. })
+        };
+        let outcomes: Vec<_> =
+            cycle.iter().filter(is_piece).map(|sent| bench.carry(1, sent).unwrap()).collect();
+        assert_eq!(outcomes, [vec![UNKNOWN; pieces - 1], vec![Ok(())]].concat(), "{countersignature}");
+        let verified: Vec<_> = bench.nodes[1].1.take_log().iter().map(|work| work.algorithm).collect();
+        assert_eq!(verified, ["ECDSA-P256", countersignature, "ECDSA-P256"]);
+    }
+}
+
+#[test]
+fn a_bad_countersignature_is_rejected() {
+    let countersigner = Some(Signer::from_name("Falcon-512").unwrap());
+    let mut bench = Bench::pair(&Settings { countersigner, ..signed("ECDSA-P256") });
+    let mut alert = bench.send(0, Urgency::Alert, b"stop");
+    // Just before the message's own signature.
+    *alert.frames[0].iter_mut().nth_back(66 + 10).unwrap() ^= 1;
+    assert_eq!(bench.carry(1, &alert), Some(Err(Loss::Rejected)));
+}
+
+#[test]
+fn a_lost_fragment_loses_the_message_and_its_buffer_is_taken_back() {
+    let mut bench = Bench::pair(&signed("ML-DSA-44"));
+    let partial = |bench: &mut Bench| {
+        let mut alert = bench.send(0, Urgency::Alert, b"stop");
+        alert.frames.remove(1);
+        bench.carry(1, &alert)
+    };
+    assert_eq!([(); 5].map(|()| partial(&mut bench)), [None, None, None, None, Some(Err(Loss::Reassembly))]);
+    bench.wait(1000);
+    let whole = bench.send(0, Urgency::Alert, b"stop");
+    bench.hand(1, &whole);
+    assert_eq!(bench.outcomes(), [vec![Err(Loss::Reassembly); 4], vec![Ok(b"stop".to_vec())]].concat());
+}
+
+#[test]
+fn signing_waits_behind_verifying_and_both_queues_are_bounded() {
+    let settings = Settings { cpu_queue: 3, message_queue: 2, ..signed("ML-DSA-44").modelled() };
+    let mut bench = Bench::on("esp32-p4", [settings.clone(), settings]);
+    (0..3).for_each(|_| bench.queue(0, Urgency::Alert, b"x"));
+    bench.wait(1500);
+    let sent = bench.poll(0);
+    assert_eq!((sent.len(), bench.outcomes()), (2, vec![Err(Loss::SenderBacklog)]));
+
+    bench.queue(1, Urgency::Alert, b"x");
+    assert_eq!([0, 1].map(|index| bench.carry(1, &sent[index])), [None, Some(Err(Loss::ReceiverBacklog))]);
+    let work = bench.nodes[1].1.take_log();
+    assert_eq!(work.iter().map(|work| work.operation).collect::<Vec<_>>(), ["sign", "verify", "verify"]);
+    assert_eq!(work[1].start, work[0].start + work[0].cost);
+}
+
+fn group(retries: u32) -> Bench {
+    let car = Settings { answer_retries: retries, ..settings(Protocol::KemBroadcast, "ML-DSA-44") };
+    Bench::on(
+        "ideal",
+        [Settings { announce_interval: Some(Duration::from_secs(1)), ..car.clone() }, car.clone(), car],
+    )
+}
+
+fn announce(bench: &mut Bench, to: u32) -> Vec<Sent> {
+    bench.wait(1000);
+    let announcement = bench.poll(0).remove(0);
+    bench.hand(to, &announcement)
+}
+
+#[test]
+fn only_those_who_joined_can_read_the_group_and_a_retry_costs_no_second_encapsulation() {
+    let mut bench = group(1);
+    bench.queue(1, Urgency::Alert, b"early");
+    assert_eq!((bench.poll(1).len(), bench.outcomes()), (0, vec![Err(Loss::NoKeys)]));
+    let answer = announce(&mut bench, 1).remove(0);
+    let _lost = bench.hand(0, &answer);
+    let answer = announce(&mut bench, 1).remove(0);
+    let confirmation = bench.hand(0, &answer).remove(0);
+    for car in [1, 2] {
+        bench.hand(car, &confirmation);
+    }
+    let completed = Output::Event(Event::HandshakeCompleted { peer: 0 });
+    assert_eq!(bench.outputs.iter().filter(|output| **output == completed).count(), 1);
+    assert_eq!([0, 1, 2].map(|node| bench.nodes[node].1.take_log().len()), [2, 1, 0]);
+
+    let alert = bench.send(1, Urgency::Alert, b"accident ahead");
+    assert!(!alert.data().windows(8).any(|window| window == b"accident"));
+    assert_eq!(
+        [0, 0, 2].map(|to| bench.carry(to, &alert).unwrap()),
+        [Ok(()), Err(Loss::Replayed), Err(Loss::NoKeys)]
+    );
+}
+
+#[test]
+fn an_altered_ciphertext_fails_the_handshake_and_retries_run_out() {
+    let mut bench = group(0);
+    let mut answer = announce(&mut bench, 1).remove(0);
+    *answer.frames[0].last_mut().unwrap() ^= 1;
+    let confirmation = bench.hand(0, &answer).remove(0);
+    bench.hand(1, &confirmation);
+    let failure = Output::HandshakeFailed { initiator: 1, responder: 0, cause: HandshakeFailure::BadTag };
+    assert_eq!(bench.outputs.last(), Some(&failure));
+    assert!(announce(&mut bench, 1).is_empty());
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(96))]
+
+    #[test]
+    fn fragments_fit_the_msdu_as_accounted_and_join_in_any_order(bytes in prop_oneof![1..300_usize, 2280..2300_usize, 1..20_000_usize], turn in 0..9_usize) {
+        let data: Vec<_> = (0..bytes).map(|index| (index % 251) as u8).collect();
+        let mut frames = wsmp::split(9, &data);
+        let sizes: Vec<_> = frames.iter().map(|frame| frame.len() + wsmp::LINK_BYTES).collect();
+        prop_assert_eq!(&sizes, &wave::frames(bytes).iter().map(|frame| frame.psdu()).collect::<Vec<_>>());
+        prop_assert!(sizes.iter().all(|psdu| psdu - wave::MAC_BYTES <= 2304));
+        let count = frames.len();
+        frames.rotate_left(turn % count);
+        let mut buffers = reassembly::Reassembly::new(NonZeroUsize::MIN);
+        let mut add = |frame: &Vec<u8>| buffers.add(Time::ZERO, (0, Purpose::Own), wsmp::read(frame).unwrap(), |_| panic!());
+        let joined: BTreeMap<_, _> = (1..).zip(&frames).filter_map(|(nth, frame)| Some((nth, add(frame)?))).collect();
+        prop_assert_eq!(joined, BTreeMap::from([(count, data)]));
+    }
+
+    #[test]
+    fn no_bit_of_a_signed_message_can_change_unnoticed(signature in prop::sample::select(&["ECDSA-P256", "Ed25519"][..]), place: prop::sample::Index, bit in 0..8_u8) {
+        let settings = signed(signature);
+        let mut bench = Bench::pair(&settings);
+        let mut alert = bench.send(0, Urgency::Alert, b"stop");
+        let bytes = alert.data().len();
+        prop_assert_eq!(bytes, signing::largest_message(&settings, 4));
+        *alert.frames[0].iter_mut().nth_back(place.index(bytes)).unwrap() ^= 1_u8 << bit;
+        prop_assert!(matches!(bench.carry(1, &alert), Some(Err(_))));
+    }
+}

@@ -20,6 +20,8 @@ pub struct Verifying {
     /// A certificate enters when its check is queued. The CPU works in order, so nothing uses it too early.
     trusted: LruCache<Digest, Trusted>,
     partial: LruCache<Digest, Pieces>,
+    /// The certificates that arrived and found the CPU's queue full. What is lost for want of them is the CPU's doing.
+    unchecked: LruCache<Digest, ()>,
     /// The generation time and the signer of each accepted message that is not too old yet.
     accepted: BTreeSet<(u64, Digest)>,
     unknown: Vec<Digest>,
@@ -31,6 +33,7 @@ impl Verifying {
             pki: Rc::clone(pki),
             trusted: LruCache::sparse(settings.certificate_cache),
             partial: LruCache::sparse(settings.certificate_cache),
+            unchecked: LruCache::sparse(settings.certificate_cache),
             accepted: BTreeSet::new(),
             unknown: Vec::new(),
         }
@@ -94,8 +97,8 @@ impl Verifying {
         }
         let known = self.trusted.contains(&signer);
         let credential = if known { None } else { self.credential(signed.signer) };
-        // A full queue comes first: it is what drops the certificates that are then unknown.
         if !turn.admits() {
+            credential.inspect(|_| _ = self.unchecked.put(signer, ()));
             return Err(Loss::ReceiverBacklog);
         }
         if !known && credential.is_none() {
@@ -103,8 +106,13 @@ impl Verifying {
             if may_ask && !self.unknown.contains(&signer) {
                 self.unknown.push(signer);
             }
-            return Err(Loss::UnknownCertificate);
+            return Err(if self.unchecked.contains(&signer) {
+                Loss::ReceiverBacklog
+            } else {
+                Loss::UnknownCertificate
+            });
         }
+        self.unchecked.pop(&signer);
         Ok((signer, credential))
     }
 

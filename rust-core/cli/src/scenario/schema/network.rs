@@ -11,6 +11,7 @@ use crate::scenario::quantity::{Attenuation, Length, Power, Rate, Span, Speed};
 section!(Network {
     kind: Option<NetworkKind> = None,
     /// A mesh's nodes with its root, the cars, or the gateways.
+    #[serde(skip_serializing_if = "Option::is_none")]
     nodes: Option<u32> = None,
     layout: Layout = Layout::default(),
     /// Whether 6LoWPAN compresses the addresses' prefix.

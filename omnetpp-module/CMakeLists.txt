@@ -1,0 +1,42 @@
+# Builds libpqsim_veins, the library that a Veins user loads. `make build` runs this when it finds OMNeT++ and Veins.
+cmake_minimum_required(VERSION 3.18)
+project(pqsim-veins CXX)
+
+option(PQSIM_TESTS "Build the tests and the example, with warnings as errors" OFF)
+
+get_filename_component(PQSIM_SOURCE_DIR .. REALPATH)
+include(../cmake/VeinsLocate.cmake)
+if(OMNETPP_MISSING OR VEINS_MISSING)
+  string(STRIP "${OMNETPP_MISSING} ${VEINS_MISSING}" missing)
+  message(NOTICE "The Veins module is left out. ${missing}")
+  enable_testing()
+  add_test(NAME veins COMMAND "${CMAKE_COMMAND}" -E echo "SKIP: ${missing}")
+  set_tests_properties(veins PROPERTIES SKIP_REGULAR_EXPRESSION SKIP:)
+  return()
+endif()
+include(../cmake/VeinsTarget.cmake)
+include(../cmake/Bridge.cmake)
+
+add_compile_options(-O2)
+if(PQSIM_TESTS)
+  add_compile_options(-Wall -Wextra -Werror)
+endif()
+
+add_library(pqsim_veins SHARED src/pqsim/Fields.cc src/pqsim/PqcCpu.cc src/pqsim/PqcFrame.cc src/pqsim/PqcLayer.cc)
+target_include_directories(pqsim_veins PUBLIC src)
+target_link_libraries(pqsim_veins PUBLIC pqsim::veins PRIVATE pqsim-bridge)
+# A simulation may have its own liboqs or Rust code.
+target_link_options(pqsim_veins PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
+set_target_properties(pqsim_veins PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS pqsim_veins LIBRARY DESTINATION lib)
+install(FILES src/pqsim/PqcCpu.h src/pqsim/PqcFrame.h DESTINATION include/pqsim)
+install(DIRECTORY src/pqsim/ DESTINATION share/pqsim/ned FILES_MATCHING PATTERN *.ned)
+
+if(PQSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  # `pqsim` lets warnings pass when it builds the driver.
+  add_subdirectory(driver)
+  add_dependencies(pqsim-driver-v2x pqsim-cargo)
+endif()

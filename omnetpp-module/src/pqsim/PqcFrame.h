@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#pragma once
+
+#include "veins/modules/messages/BaseFrame1609_4_m.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace pqsim {
+
+/** What PqcLayer hands to the MAC: one WSM, with the length of the whole 802.11 frame. */
+class PqcFrame : public veins::BaseFrame1609_4 {
+public:
+    explicit PqcFrame(const char* name = nullptr);
+    PqcFrame(const PqcFrame& other);
+    PqcFrame& operator=(const PqcFrame&) = delete;
+    ~PqcFrame() override;
+
+    PqcFrame* dup() const override;
+
+    /** The application's message, in a message's last frame. Receivers check its fields as they find them here. */
+    veins::BaseFrame1609_4* getOriginal() const;
+    void setOriginal(veins::BaseFrame1609_4* message);
+    veins::BaseFrame1609_4* removeOriginal();
+
+    /** The WSM. Zeros stand for the application's payload. */
+    std::vector<uint8_t> wsm;
+    /** Stands for the link's source address. */
+    uint32_t sender = 0;
+    bool handshake = false;
+    /** When the application sent the message, for the statistics. */
+    omnetpp::simtime_t generated;
+
+private:
+    veins::BaseFrame1609_4* original = nullptr;
+};
+
+} // namespace pqsim

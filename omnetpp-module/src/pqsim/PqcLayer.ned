@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+package org.pqsim;
+
+//
+// Protects what the application sends, checks what it receives, and fragments above the 2304 B MSDU.
+//
+// The protection covers every field that the message's .msg definition declares. A message keeps the length that the
+// application gave it, and its frames add the IEEE 1609.2, WSMP, LLC and MAC headers.
+//
+simple PqcLayer
+{
+    parameters:
+        @display("i=block/encap");
+
+        // "signed" (IEEE 1609.2), "kem-broadcast", or "none", which passes every message through untouched
+        string protocol = default("signed");
+        // a signature scheme that `pqsim algorithms` lists, or a hybrid "A+B"
+        string signature = default("ML-DSA-44");
+        // a KEM that `pqsim algorithms` lists, or a hybrid "A+B"
+        string kem = default("ML-KEM-512");
+        // the right sizes and costs without the computation
+        bool modelled = default(false);
+
+        // so many beacons share one certificate, and the others carry its digest; all other messages carry it
+        int certificateEvery = default(5);
+        // the class of the messages that count as beacons
+        string beaconClass = default("veins::DemoSafetyMessage");
+        // how many verified certificates the node keeps
+        int certificateCache = default(256);
+        // whether the node asks, in its next message, for certificates that it lacks
+        bool requestCertificates = default(false);
+        // the partially hybrid scheme: the authority signs each certificate with this scheme too
+        string countersignature = default("");
+        // how long the node keeps a pseudonym; 0s keeps it for good
+        double pseudonymChange @unit(s) = default(300s);
+        // a signed message that is older when it arrives is dropped
+        double maxAge @unit(s) = default(2s);
+
+        // whether the node announces a KEM key; at least one must, under "kem-broadcast"
+        bool announcesKey = default(false);
+        // the time between its announcements
+        double announceInterval @unit(s) = default(1s);
+        // an answer waits for a time drawn within this
+        double answerDelay @unit(s) = default(0.5s);
+        // how many further announcements the node answers if it gets no confirmation
+        int answerRetries = default(3);
+        // of announcements, answers and confirmations, which go on the control channel
+        int handshakeUserPriority = default(0);
+
+        // a message that arrives to find this many operations queued on the CPU is dropped unchecked
+        int cpuQueue = default(64);
+        // how many of the node's own messages may wait for the CPU
+        int messageQueue = default(8);
+        // how many fragmented messages the node can collect at once
+        int reassemblyBuffers = default(64);
+        // the share of the node's messages in which a bit is flipped after they are protected
+        double tamper = default(0);
+
+        @signal[pqcMessageSent](type=veins::BaseFrame1609_4);
+        @statistic[messagesSent](title="messages from the application"; source=pqcMessageSent; record=count);
+        @signal[pqcFrameSent](type=pqsim::PqcFrame);
+        @statistic[frameBytes](title="frames to the MAC, with its header"; source=packetBytes(pqcFrameSent); unit=B; record=count, sum, max, vector?);
+        @signal[pqcMessageDelivered](type=veins::BaseFrame1609_4);
+        @statistic[messagesDelivered](title="messages to the application"; source=pqcMessageDelivered; record=count);
+        @signal[pqcLatency](type=simtime_t);
+        @statistic[latency](title="from the sender's application to the end of the checks"; source=pqcLatency; unit=s; record=mean, max, vector);
+        @signal[pqcTrustTime](type=simtime_t);
+        @statistic[trustTime](title="from a neighbour's first frame to its first accepted message"; source=pqcTrustTime; unit=s; record=count, mean, max, vector?);
+        @signal[pqcBacklog](type=long);
+        @statistic[backlog](title="operations queued on the CPU at each arrival"; source=pqcBacklog; record=mean, max, vector?);
+        @signal[pqcHandshakeTime](type=simtime_t);
+        @statistic[handshakeTime](title="from the first announcement answered to the confirmation"; source=pqcHandshakeTime; unit=s; record=count, mean, max, vector?);
+        @signal[pqcHandshakeFailed](type=string);
+        @statistic[handshakesFailed](title="attempts that failed at this node; the signal names the cause"; source=count(pqcHandshakeFailed); record=last);
+
+        @signal[pqcDroppedRejected](type=bool);
+        @statistic[droppedRejected](title="messages that failed a cryptographic check, or came unsecured"; source=pqcDroppedRejected; record=count, vector?);
+        @signal[pqcDroppedReplayed](type=bool);
+        @statistic[droppedReplayed](title="messages that had been accepted before"; source=pqcDroppedReplayed; record=count, vector?);
+        @signal[pqcDroppedTooOld](type=bool);
+        @statistic[droppedTooOld](title="messages older than maxAge"; source=pqcDroppedTooOld; record=count, vector?);
+        @signal[pqcDroppedUnknownCertificate](type=bool);
+        @statistic[droppedUnknownCertificate](title="messages that named a certificate which the node lacks"; source=pqcDroppedUnknownCertificate; record=count, vector?);
+        @signal[pqcDroppedNoKeys](type=bool);
+        @statistic[droppedNoKeys](title="messages of a group whose key the node lacks"; source=pqcDroppedNoKeys; record=count, vector?);
+        @signal[pqcDroppedReceiverBacklog](type=bool);
+        @statistic[droppedReceiverBacklog](title="arrivals that found the CPU queue full"; source=pqcDroppedReceiverBacklog; record=count, vector?);
+        @signal[pqcDroppedSenderBacklog](type=bool);
+        @statistic[droppedSenderBacklog](title="own messages that found the message queue full"; source=pqcDroppedSenderBacklog; record=count, vector?);
+        @signal[pqcDroppedReassembly](type=bool);
+        @statistic[droppedReassembly](title="messages given up for a missing fragment"; source=pqcDroppedReassembly; record=count, vector?);
+    gates:
+        input upperLayerIn;
+        output upperLayerOut;
+        input lowerLayerIn;
+        output lowerLayerOut;
+}

@@ -1,0 +1,96 @@
+//! `pqsim schema`: the JSON Schema of a scenario, generated from its types.
+
+use pqsim_core::crypto::{Kind, schemes};
+use pqsim_core::device::Profile;
+use pqsim_core::metrics::result_columns;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::schema::Scenario;
+use super::{v2x, wired};
+
+/// These say which runs there are, so no case or sweep can set them.
+const CAMPAIGN_KEYS: [&str; 4] = ["cases", "sweep", "budget", "baseline"];
+
+pub fn generate() -> Value {
+    // Draft 7 is the one that editors' YAML support knows.
+    let generator =
+        SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut schema = generator.into_root_schema_for::<Scenario>().to_value();
+    let mut keys = Map::new();
+    visit(&mut schema, "", &mut keys);
+    keys.retain(|key, _| !CAMPAIGN_KEYS.contains(&key.as_str()));
+
+    let lists: Map<_, _> = keys
+        .iter()
+        .map(|(key, value)| (key.clone(), json!({"type": "array", "minItems": 1, "items": value})))
+        .collect();
+    let limits =
+        json!({"type": "object", "properties": {"min": {}, "max": {}}, "additionalProperties": false});
+    let columns: Map<_, _> = result_columns().into_iter().map(|column| (column, limits.clone())).collect();
+    let properties = &mut schema["properties"];
+    properties["cases"]["additionalProperties"] =
+        json!({"type": ["object", "null"], "properties": keys, "additionalProperties": false});
+    for (section, keys) in [("sweep", lists), ("budget", columns)] {
+        properties[section]["properties"] = keys.into();
+        properties[section]["additionalProperties"] = false.into();
+    }
+    schema["title"] = "pqsim scenario".into();
+    schema
+}
+
+/// Lists every key under its dotted name, which is also allowed in its section's place, and adds the names that
+/// the types do not know.
+fn visit(schema: &mut Value, key: &str, all: &mut Map<String, Value>) {
+    let Value::Object(schema) = schema else { return };
+    let names =
+        |kind| schemes().iter().filter(|scheme| scheme.kind == kind).map(|scheme| scheme.name).collect();
+    let examples: Vec<_> = match key.rsplit('.').next() {
+        Some("kem") => names(Kind::Kem),
+        Some("signature" | "countersignature") => names(Kind::Signature),
+        _ if key == "devices.node" || key == "devices.root" => Profile::builtin_names(),
+        _ => Vec::new(),
+    };
+    schema.extend((!examples.is_empty()).then(|| ("examples".to_owned(), examples.into())));
+    let varies = v2x::KEYS.defaults.iter().chain(wired::KEYS.defaults).any(|(other, _)| *other == key);
+    if varies || schema.contains_key("properties") || schema.get("default") == Some(&Value::Null) {
+        schema.remove("default");
+    }
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        let mut inner = Map::new();
+        for (name, value) in &mut *properties {
+            let dotted = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+            visit(value, &dotted, &mut inner);
+            inner.insert(dotted, value.clone());
+        }
+        let prefix = if key.is_empty() { 0 } else { key.len() + 1 };
+        properties.extend(inner.iter().map(|(dotted, value)| (dotted[prefix..].to_owned(), value.clone())));
+        all.extend(inner);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{builtin, tree, yaml};
+
+    #[test]
+    fn knows_every_key_of_the_built_in_scenarios() {
+        let schema = super::generate();
+        let known = &schema["properties"]["cases"]["additionalProperties"]["properties"];
+        for scenario in builtin::all() {
+            let mut file = yaml::parse_scenario(scenario.text).unwrap();
+            let cases = file.remove("cases").unwrap_or_default();
+            file.retain(|key, _| !super::CAMPAIGN_KEYS.contains(&key.as_str()));
+            let cases = cases
+                .as_object()
+                .into_iter()
+                .flat_map(|cases| cases.values())
+                .filter_map(|case| case.as_object());
+            for (key, _) in cases.chain([&file]).flat_map(|keys| tree::flatten(keys.clone()).unwrap()) {
+                assert!(known.get(&key).is_some(), "{}: {key}", scenario.name);
+            }
+        }
+        assert!(known["security.kem"]["examples"].as_array().unwrap().contains(&"ML-KEM-768".into()));
+        assert!(known.get("security.kme").is_none());
+    }
+}

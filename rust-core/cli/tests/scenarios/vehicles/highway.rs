@@ -1,0 +1,190 @@
+use std::fs;
+
+use super::simulators;
+use crate::support::{Row, Run, Sandbox};
+
+fn run(simulator: &str, settings: &[&str]) -> Run {
+    let small = [simulator, "cases={}", "network.nodes=6", "duration=2s", "security.signature=ECDSA-P256"];
+    Sandbox::new().run("out", "highway", &[&small, settings].concat()).remove(0)
+}
+
+fn sum(rows: &[Row], column: &str) -> f64 {
+    rows.iter().map(|row| row.number(column)).sum()
+}
+
+#[test]
+fn both_simulators_send_the_same_bytes_and_agree_under_light_load() {
+    let runs: Vec<_> = simulators()
+        .iter()
+        .map(|simulator| Sandbox::new().run("out", "highway", &[simulator, "duration=1s"]))
+        .collect();
+    let ratios = runs[0].iter().map(|run| run.row.number("channel_busy_ratio")).collect::<Vec<_>>();
+    assert!(ratios.is_sorted() && ratios[0] < 0.3 && ratios[2] > 0.85, "{ratios:?}");
+    let [ns3, veins] = &runs[..] else { return };
+    for column in ["delivery_ratio", "channel_busy_ratio"] {
+        assert!((ns3[0].row.number(column) - veins[0].row.number(column)).abs() < 0.05, "{column}");
+    }
+    for (ns3, veins) in ns3.iter().zip(veins) {
+        // The last messages may still be queued.
+        let sizes = |run: &Run| {
+            let early = run.table("datagrams").into_iter().filter(|row| row.number("time_s") < 0.7);
+            let mut sizes: Vec<_> = early
+                .map(|row| {
+                    ["message", "frames_on_air", "bytes_on_air"].map(|column| row.number(column) as u32)
+                })
+                .collect();
+            sizes.retain(|[message, ..]| *message < 240);
+            sizes.sort_unstable();
+            sizes
+        };
+        assert_eq!(sizes(ns3).len(), 240);
+        assert_eq!(sizes(ns3), sizes(veins));
+    }
+}
+
+#[test]
+fn tshark_dissects_ecdsa_as_wsmp_and_1609_2() {
+    for simulator in simulators() {
+        let run = run(simulator, &["security.certificates.requests=true"]);
+        let dissected = "wsmp.version_v3 == 3 && ieee1609dot2.signedData_element && ieee1609dot2.sSig";
+        assert_eq!(run.count_frames(dissected) as f64, run.row.number("frames_on_air"));
+        assert_eq!(run.count_frames("_ws.malformed || _ws.expert"), 0);
+        assert!(run.count_frames("ieee1609dot2.verificationKey") >= 6 * 20 / 5);
+        assert!(run.count_frames("ieee1609dot2.inlineP2pcdRequest") > 0);
+        // The capture leaves out the checksum.
+        let with_digest = run.table("frames").iter().filter(|row| row.number("psdu_bytes") == 337.0).count();
+        assert!(with_digest > 0 && run.count_frames("frame.len == 333") == with_digest);
+    }
+}
+
+#[test]
+fn a_slow_roadside_unit_overflows_its_cpu_and_the_radio_is_not_blamed() {
+    for simulator in simulators() {
+        let dense =
+            ["network.nodes=30", "network.roadside_units=1", "devices.node=ideal", "engine.crypto=modelled"];
+        let [slow, fast] = ["devices.root=esp32-p4", "devices.root=ideal"]
+            .map(|root| run(simulator, &[&dense[..], &[root]].concat()));
+        let stations = slow.table("stations");
+        let unit = &stations[0];
+        assert_eq!(unit.text("role"), "roadside-unit");
+        assert!(unit.number("cpu_queue_drops") > 0.8 * unit.number("frames_meant"));
+        assert!(unit.number("cpu_backlog_max") >= 64.0);
+        assert_eq!(sum(&stations[1..], "cpu_queue_drops"), 0.0);
+        assert_eq!(slow.row.number("lost_receiver_backlog"), unit.number("cpu_queue_drops"));
+        assert_eq!(fast.row.number("lost_receiver_backlog"), 0.0);
+        for radio in ["lost_collision", "lost_noise", "channel_busy_ratio"] {
+            assert_eq!(slow.row.number(radio), fast.row.number(radio), "{radio}");
+        }
+    }
+}
+
+#[test]
+fn one_lost_fragment_loses_a_broadcast() {
+    let run = run(
+        "simulator=ns3",
+        &["security.signature=ML-DSA-44", "security.certificate_every=1", "faults.loss=0.2", "duration=6s"],
+    );
+    assert_eq!(
+        run.table("frames").iter().map(|row| row.number("psdu_bytes")).fold(0.0, f64::max),
+        2304.0 + 30.0
+    );
+    let lost = run.row.number("lost_fragment") / run.row.number("messages_sent");
+    // Three fragments each. The bound is four standard deviations of at least 1000 receptions.
+    assert!(
+        run.row.number("messages_sent") > 1000.0 && (lost - (1.0 - 0.8_f64.powi(3))).abs() < 0.063,
+        "{lost}"
+    );
+}
+
+#[test]
+fn delivery_ends_where_the_signal_meets_the_noise() {
+    for simulator in simulators() {
+        let run = run(
+            simulator,
+            &["network.layout.length=2km", "network.range=2km", "network.nodes=12", "security.protocol=none"],
+        );
+        let distances = run.table("distances");
+        assert_eq!(sum(&distances, "messages_sent"), run.row.number("messages_sent"));
+        // 20 mW is 6 dB above the noise at 720 m, which is about what 6 Mb/s needs.
+        let ratio = |near: f64, far: f64| {
+            let rows: Vec<_> = run
+                .table("distances")
+                .into_iter()
+                .filter(|row| (near..far).contains(&row.number("from_m")))
+                .collect();
+            sum(&rows, "messages_delivered") / sum(&rows, "messages_sent")
+        };
+        assert!(ratio(0.0, 550.0) > 0.95 && ratio(900.0, 2000.0) == 0.0, "{simulator}");
+        assert!(run.row.number("lost_noise") > 10.0 * run.row.number("lost_collision"));
+    }
+}
+
+#[test]
+fn altered_messages_are_rejected_and_no_others() {
+    for protocol in ["security.protocol=signed", "security.protocol=kem-broadcast"] {
+        let run = run("simulator=ns3", &[protocol, "faults.tamper=0.3", "duration=4s"]);
+        let count = |tampered, outcome| {
+            run.table("messages")
+                .iter()
+                .filter(|row| row.text("tampered") == tampered && row.text("outcome") == outcome)
+                .count()
+        };
+        assert_eq!([count("true", "delivered"), count("false", "rejected")], [0, 0], "{protocol}");
+        assert!(count("true", "rejected") > 0 && count("false", "delivered") > 0);
+    }
+}
+
+#[test]
+fn a_neighbour_is_trusted_within_one_cycle_and_sooner_on_request() {
+    let trust = |setting| {
+        run("simulator=ns3", &["network.nodes=12", "security.certificate_every=10", setting])
+            .row
+            .number("trust_p95_ms")
+    };
+    let (waiting, asking) = (trust("seed=1"), trust("security.certificates.requests=true"));
+    assert!((500.0..920.0).contains(&waiting) && asking < waiting, "{waiting} and {asking}");
+}
+
+#[test]
+fn every_failed_handshake_has_a_cause() {
+    let crowd = [
+        "network.nodes=40",
+        "network.roadside_units=1",
+        "traffic.payload=0B",
+        "duration=3s",
+        "security.protocol=kem-broadcast",
+        "security.kem_broadcast={answer_delay: 0s, retries: 0}",
+    ];
+    for (settings, cause) in [
+        (&[][..], "answer_lost"),
+        (&["network.radio.power=-30dBm"], "key_not_heard"),
+        (
+            &[
+                "security.kem_broadcast.answer_delay=200ms",
+                "devices.root=esp32-p4",
+                "network.limits.cpu_queue=2",
+            ],
+            "responder_backlog",
+        ),
+    ] {
+        let run = run("simulator=ns3", &[&crowd, settings].concat());
+        let outcomes: Vec<_> =
+            run.table("handshakes").iter().map(|row| row.text("outcome").to_owned()).collect();
+        assert_eq!(outcomes.len(), 40);
+        assert!(outcomes.iter().filter(|outcome| *outcome == cause).count() > 10, "{outcomes:?}");
+        let explained = ["completed", "answer_lost", "confirmation_lost", cause];
+        assert!(outcomes.iter().all(|outcome| explained.contains(&outcome.as_str())), "{outcomes:?}");
+    }
+}
+
+#[test]
+fn the_seed_alone_decides_the_bytes() {
+    for simulator in simulators() {
+        let files = |seed| {
+            let run = run(simulator, &[seed, "security.signature=Falcon-512", "duration=1s"]);
+            ["air.pcap", "messages.csv", "stations.csv"].map(|name| fs::read(run.folder.join(name)).unwrap())
+        };
+        let first = files("seed=1");
+        assert!(first == files("seed=1") && first[0] != files("seed=2")[0]);
+    }
+}

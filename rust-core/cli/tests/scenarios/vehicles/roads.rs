@@ -1,0 +1,167 @@
+//! SUMO listens on every interface, so these run it in a network of its own.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::{is_installed, simulators, skip};
+use crate::support::{Row, Sandbox, read_csv};
+
+const ISOLATE: [&str; 6] = ["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "-"];
+
+fn can_run() -> bool {
+    let isolated =
+        Command::new("unshare").args(ISOLATE).arg("true").status().is_ok_and(|status| status.success());
+    let ready = isolated && is_installed("SUMO");
+    if !ready {
+        skip("SUMO's roads need SUMO and a network namespace");
+    }
+    ready
+}
+
+fn command(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Command {
+    // The first run may have to download ns-3, which it cannot from inside.
+    sandbox.succeed(&["run", "highway", "--out", "first", "--case", "ecdsa", "--set", "duration=1ms"]);
+    let mut command = Command::new("unshare");
+    command.args(ISOLATE).args([
+        env!("CARGO_BIN_EXE_pqsim"),
+        "run",
+        scenario,
+        "--out",
+        "out",
+        "--set",
+        "repetitions=1",
+    ]);
+    command.args(settings.iter().flat_map(|setting| ["--set", setting])).current_dir(sandbox.path(""));
+    command
+}
+
+fn run(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Vec<Row> {
+    let output = command(sandbox, scenario, settings).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    read_csv(sandbox.path("out/runs.csv"))
+}
+
+fn counts<const N: usize>(row: &Row, columns: [&str; N]) -> [f64; N] {
+    columns.map(|column| row.number(column))
+}
+
+const ALERTS: [&str; 3] = ["alerts_rejected", "alerts_accepted", "lane_changes"];
+
+#[test]
+fn rural_cars_reject_the_unsigned_alert_and_change_lane_on_the_protected_one() {
+    if !can_run() {
+        return;
+    }
+    for simulator in simulators() {
+        let [kem, signature] = &run(&Sandbox::new(), "rural", &[simulator, "duration=25s"])[..] else {
+            panic!()
+        };
+        assert_eq!(counts(kem, ["handshakes_wanted", "handshakes_completed"]), [6.0, 6.0]);
+        assert_eq!([counts(kem, ALERTS), counts(signature, ALERTS)], [[0.0, 2.0, 2.0], [2.0, 2.0, 2.0]]);
+    }
+    let forged = run(&Sandbox::new(), "rural", &["duration=25s", "faults.tamper=1"]);
+    assert_eq!(counts(&forged[1], ALERTS), [4.0, 0.0, 0.0]);
+}
+
+#[test]
+fn in_town_a_random_delay_completes_more_handshakes_and_the_unit_repeats_the_alert() {
+    if !can_run() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let [delayed, at_once, signature] = &run(&sandbox, "urban", &["duration=85s"])[..] else { panic!() };
+    assert!(delayed.number("handshakes_completed") > at_once.number("handshakes_completed"));
+    assert!(signature.number("alerts_rejected") > 0.0 && signature.number("alerts_accepted") > 0.0);
+    let nodes = read_csv(sandbox.path("out/runs").join(signature.text("run")).join("nodes.csv"));
+    assert_eq!((nodes.len(), nodes[0].number("frames_on_air")), (66, 3.0));
+}
+
+/// Two cars that cross a short road and leave, in a simulation whose clock starts at 100 s.
+fn own_roads() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let routes = r#"<routes><flow id="f" begin="101" period="2" number="2" from="A0B0" to="A0B0" departSpeed="max"/></routes>"#;
+    sandbox.write("my roads/a&b.rou.xml", routes);
+    sandbox.write(
+        "my roads/town.sumocfg",
+        r#"<configuration><input><net-file value="town.net.xml"/><route-files value="a&amp;b.rou.xml"/></input>
+           <time><begin value="100"/></time></configuration>"#,
+    );
+    let generate = ["--grid", "--grid.x-number=2", "--grid.y-number=1", "--grid.length=100", "-o"];
+    assert!(
+        Command::new("netgenerate")
+            .args(generate)
+            .arg(sandbox.path("my roads/town.net.xml"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    sandbox.write("own.yaml", "network: {kind: v2x, roadside_units: [{x: 50m, y: 10m}], layout: {kind: sumo, config: my roads/town.sumocfg}}");
+    sandbox
+}
+
+#[test]
+fn cars_enter_and_leave_a_users_own_roads_and_changed_roads_make_a_new_run() {
+    if !can_run() {
+        return;
+    }
+    for simulator in simulators() {
+        let sandbox = own_roads();
+        let first = run(&sandbox, "own.yaml", &[simulator]).remove(0);
+        let folder = sandbox.path("out/runs").join(first.text("run"));
+        let stations = read_csv(folder.join("stations.csv"));
+        assert_eq!(stations.iter().map(|row| row.number("entered_s")).collect::<Vec<_>>(), [0.0, 1.0, 3.0]);
+        assert!(
+            stations[1..]
+                .iter()
+                .all(|car| (5.0..12.0).contains(&(car.number("left_s") - car.number("entered_s"))))
+        );
+        assert!(first.number("delivery_ratio") > 0.9 && first.number("lost_in_flight") == 0.0);
+
+        sandbox.write("my roads/a&b.rou.xml", "<routes/>");
+        let stale = sandbox.pqsim(&["check", folder.join("scenario.yaml").to_str().unwrap()]);
+        assert!(String::from_utf8_lossy(&stale.stderr).contains("has changed"));
+        assert_eq!(run(&sandbox, "own.yaml", &[simulator])[0].number("messages_sent"), 0.0);
+    }
+}
+
+/// The processes whose command line names something in the sandbox.
+fn sumo_processes(sandbox: &Sandbox) -> Vec<String> {
+    let config = sandbox.path("my roads/town.sumocfg").display().to_string();
+    let is_ours = |entry: &fs::DirEntry| {
+        fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|line| line.contains(&config))
+    };
+    fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter(is_ours)
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .collect()
+}
+
+#[test]
+fn sumo_ends_with_a_run_that_is_killed() {
+    if !can_run() {
+        return;
+    }
+    let sandbox = own_roads();
+    let mut pqsim = command(&sandbox, "own.yaml", &["duration=10d"]).stderr(Stdio::null()).spawn().unwrap();
+    let wait_until = |running: bool| {
+        let reached = (0..1200).any(|_| {
+            std::thread::sleep(Duration::from_millis(50));
+            sumo_processes(&sandbox).is_empty() != running
+        });
+        assert!(reached, "SUMO running: {}", !running);
+    };
+    wait_until(true);
+    let status = fs::read_to_string(format!("/proc/{}/status", sumo_processes(&sandbox)[0])).unwrap();
+    let run = status.lines().find_map(|line| line.strip_prefix("PPid:")).unwrap().trim().parse().unwrap();
+    rustix::process::kill_process(
+        rustix::process::Pid::from_raw(run).unwrap(),
+        rustix::process::Signal::KILL,
+    )
+    .unwrap();
+    wait_until(false);
+    assert_eq!(pqsim.wait().unwrap().code(), Some(1));
+}
