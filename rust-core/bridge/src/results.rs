@@ -275,9 +275,8 @@ pub fn runs_table<'a>(swept_keys: &[String], runs: impl Iterator<Item = RunRow<'
     let mut table = Table::new(labels.iter().chain(swept_keys).chain(&result_columns()));
     for RunRow { run, case, repetition, seed, point, results } in runs {
         let status = if results.is_some() { "ok" } else { "failed" };
-        let mut row =
-            [&pqsim_core::row![run, case, repetition, seed, status], point, results.unwrap_or_default()]
-                .concat();
+        let mut row = pqsim_core::row![run, case, repetition, seed, status];
+        row.extend(point.iter().chain(results.unwrap_or_default()).cloned());
         row.resize(table.columns().len(), Cell::Empty);
         table.push(row);
     }

@@ -69,6 +69,9 @@ fn listed(out: &Path, index: &mut Index) -> Result<()> {
         let row = row?;
         let case = Cell::text_from_spreadsheet(&row[1]).to_owned();
         let labels = Labels { case, repetition: row[2].parse()?, seed: row[3].parse()? };
+        // Writing the table again would lose the only copy of such a row.
+        let is_stored = || Manifest::exists(&out.join("runs").join(&row[0]));
+        ensure!(&row[4] != "ok" || is_stored(), "it lists the run {}, which is not in the folder", &row[0]);
         index.failed.extend((&row[4] != "ok").then(|| row[0].to_owned()));
         let point = swept.clone().map(|column| Cell::from_spreadsheet(&row[column])).collect();
         runs.push((row[0].to_owned(), labels, point));

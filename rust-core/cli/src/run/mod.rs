@@ -82,7 +82,13 @@ impl Args {
         }
         let jobs = self.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
         let failed = pool::run_all(&out, &tasks, jobs.get())?;
-        report::publish(&out, index, &failed, &self.format)
+        report::publish(&out, index, &failed, &self.format)?;
+        // A run that failed to add a trace keeps its earlier results, so the report does not count it.
+        if failed.is_empty() {
+            Ok(())
+        } else {
+            Err(anyhow!("{} runs could not be traced", failed.len()).into())
+        }
     }
 
     /// Names each run by its content.

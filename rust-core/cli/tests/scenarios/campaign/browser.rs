@@ -67,7 +67,8 @@ impl Browser {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let (commands, replies) = (process.stdin.take()?, BufReader::new(process.stdout.take()?));
+        let (commands, replies) =
+            (process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()));
         Some(Self { process, commands, replies, session: None, events: Vec::new(), _profile: profile })
     }
 

@@ -45,6 +45,11 @@ fn a_campaign_of_the_first_release_opens_whole() {
         assert!(page.contains(text), "{text}");
     }
 
+    let listed = read_csv(sandbox.path("before/runs.csv"));
+    fs::remove_dir_all(sandbox.path("before/runs").join(listed[0].text("run"))).unwrap();
+    assert!(sandbox.exits_with(2, &["report", "before"]).contains("which is not in the folder"));
+    assert_nothing_lost(&sandbox, "runs.csv");
+
     // That release wrote no table until all runs were done.
     fs::remove_file(sandbox.path("after/runs.csv")).unwrap();
     sandbox.succeed(&["report", "after"]);

@@ -114,6 +114,10 @@ fn a_run_whose_files_were_cut_short_does_not_count_as_done() {
     assert!(sandbox.exits_with(1, &["report", "out"]).contains("nodes.csv is missing or has changed"));
     assert!(!sandbox.exits_with(0, &command).contains("already"));
     assert_eq!(fs::read(run.folder.join("nodes.csv")).unwrap(), nodes);
+
+    fs::create_dir(run.folder.join("air.pcap")).unwrap();
+    assert!(sandbox.exits_with(1, &[&command[..], &["--trace"]].concat()).contains("could not be traced"));
+    assert_eq!(read_csv(sandbox.path("out/runs.csv"))[0].text("status"), "ok");
 }
 
 #[test]

@@ -38,7 +38,7 @@ impl Cluster {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let first = BufReader::new(process.stdout.take()?).lines().next();
+        let first = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let cluster = Self { process, folder };
         assert_eq!(first.unwrap().unwrap(), "started");
         wait_until("Slurm's node is idle", || {
