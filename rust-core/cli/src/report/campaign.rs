@@ -149,7 +149,7 @@ impl Variant {
                 "tls" => any("handshakes_wanted") && has("tls_retried"),
                 "rekey" | "rekey_fleet_ms" => any("rekeys_wanted"),
                 "repair" => any("nodes_orphaned"),
-                "join" => has("nodes_orphaned"),
+                "join" => has("control_frames"),
                 _ => false,
             }
         })
@@ -238,16 +238,17 @@ impl Campaign {
         self.variants.iter().flat_map(|variant| &variant.runs)
     }
 
-    /// Whether any run has a figure in the column. The channel's load is left to networks of vehicles, which it limits.
+    /// Whether the column belongs in a comparison of this campaign's cases.
     pub fn leads_with(&self, column: &str) -> bool {
-        let witness = if column == metric::CHANNEL_BUSY.column { metric::COLLISIONS } else { column };
-        self.central().any(|variant| {
-            variant.is_unbounded(witness) || variant.finished().any(|run| run.number(witness).is_some())
+        [metric::gate(column), column].iter().all(|column| {
+            self.central().any(|variant| {
+                variant.is_unbounded(column) || variant.finished().any(|run| run.number(column).is_some())
+            })
         })
     }
 
     pub fn metrics(&self) -> Vec<Metric> {
-        metric::HEADLINE.into_iter().filter(|metric| self.leads_with(metric.column)).collect()
+        metric::HEADLINE.iter().copied().filter(|metric| self.leads_with(metric.column)).collect()
     }
 
     pub fn any_run_has(&self, column: &str, text: &str) -> bool {

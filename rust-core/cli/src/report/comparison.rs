@@ -7,7 +7,7 @@ use super::campaign::Campaign;
 use super::metric::DELIVERY_ENERGY;
 
 /// Each heading with the summary's column, and the factor to the heading's unit.
-const FIGURES: [(&str, &str, f64); 13] = [
+const FIGURES: &[(&str, &str, f64)] = &[
     ("\njoined", "nodes_joined", 1.0),
     ("handshakes\ndone", "handshakes_completed", 1.0),
     ("handshake\np50 s", "handshake_p50_ms", 1e-3),
@@ -16,6 +16,15 @@ const FIGURES: [(&str, &str, f64); 13] = [
     ("latency\np50 ms", "latency_p50_ms", 1.0),
     ("\np95 ms", "latency_p95_ms", 1.0),
     ("on air\nkB", "bytes_on_air", 1e-3),
+    ("handshake\nkB", "tls_handshake_bytes", 1e-3),
+    ("mesh\np50 ms", "mesh_latency_p50_ms", 1.0),
+    ("backhaul\np50 ms", "backhaul_latency_p50_ms", 1.0),
+    ("join\np50 s", "join_p50_ms", 1e-3),
+    ("repair\np50 s", "repair_p50_ms", 1e-3),
+    ("routing\nkB", "control_bytes", 1e-3),
+    ("all rekeyed\ns", "rekey_fleet_ms", 1e-3),
+    ("lost in\nrekeying", "rekey_messages_lost", 1.0),
+    ("without\na suite", "nodes_without_suite", 1.0),
     ("busy\n%", "channel_busy_ratio", 100.0),
     ("collided\n%", "collision_ratio", 100.0),
     ("trust\np95 ms", "trust_p95_ms", 1.0),
@@ -31,7 +40,7 @@ pub const MODELLED_NOTE: &str =
 pub fn table(campaign: &Campaign) -> Table {
     let has_budget = campaign.central().any(|variant| !variant.budget.is_empty());
     let labels = campaign.label_columns().into_iter().map(|label| format!("\n{label}"));
-    let figures: Vec<_> = FIGURES.into_iter().filter(|(_, column, _)| campaign.leads_with(column)).collect();
+    let figures: Vec<_> = FIGURES.iter().filter(|(_, column, _)| campaign.leads_with(column)).collect();
     let headings = figures
         .iter()
         .map(|(heading, ..)| *heading)

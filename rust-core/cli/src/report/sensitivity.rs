@@ -100,8 +100,11 @@ impl Campaign {
         let worst = |metric: &Metric| {
             (0..self.points.len()).filter_map(|point| Some(self.ranking(point, metric)?.survival())).max()
         };
-        let verdicts: Vec<_> =
-            self.metrics().iter().map(|metric| (worst(metric), metric.name.to_lowercase())).collect();
+        let verdicts: Vec<_> = self
+            .metrics()
+            .iter()
+            .map(|metric| (worst(metric), metric.name.to_lowercase().replace("tls", "TLS")))
+            .collect();
         let sentences = [
             (Survival::Changes, "The ranking does not survive the estimates' errors for"),
             (
