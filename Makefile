@@ -36,6 +36,7 @@ lint:
 	scripts/lint.sh
 
 bench: build
+	@scripts/setup.sh bench
 	cargo bench --locked --workspace $(addprefix --bench ,$(BENCH))
 
 install: build

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for `build`, `test` or `lint` on Debian or Ubuntu, and says so first.
+# Installs what is missing for `build`, `test`, `bench` or `lint` on Debian or Ubuntu, and says so first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -32,14 +32,23 @@ case "$1" in
     need pkg-config have pkg-config
     need sumo have sumo
     need iproute2 have ip
+    need chromium have chromium
+    # Only root can start the test's cluster.
+    if [ "$(id -u)" = 0 ]; then
+      need slurmctld test -x /usr/sbin/slurmctld
+      need slurmd test -x /usr/sbin/slurmd
+      need slurm-client have sbatch
+      need munge test -x /usr/sbin/munged
+    fi
     ;;
+  bench) need time test -x /usr/bin/time ;;
   lint)
     need clang-format have clang-format
     need shellcheck have shellcheck
     need libns3-dev test -e /usr/include/ns3/core-module.h
     ;;
   *)
-    echo "usage: $0 build|test|lint" >&2
+    echo "usage: $0 build|test|bench|lint" >&2
     exit 2
     ;;
 esac

@@ -9,13 +9,21 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+fn pqsim() -> Result<Command> {
+    Ok(Command::new(std::env::current_exe()?.ancestors().nth(2).context("no target folder")?.join("pqsim")))
+}
+
+fn has_veins() -> Result<bool> {
+    let found = String::from_utf8(pqsim()?.args(["doctor", "--format", "csv"]).output()?.stdout)?;
+    Ok(found.contains("OMNeT++,found") && found.contains("Veins,found"))
+}
+
 struct Run(Value);
 
 impl Run {
     fn of(scenario: &str, flags: &[&str], settings: &[&str]) -> Result<Self> {
-        let program = std::env::current_exe()?.ancestors().nth(2).context("no target folder")?.join("pqsim");
         let folder = tempfile::tempdir()?;
-        let mut command = Command::new(program);
+        let mut command = pqsim()?;
         command
             .args(["run", scenario, "--out", "out"])
             .args(flags)
@@ -71,7 +79,11 @@ fn channel() -> Result<()> {
 fn crypto() -> Result<()> {
     const PAIRS: usize = 3;
     println!("highway         modelled s  real s  ratio  hit rate");
-    for (simulator, case) in ["ns3", "veins"].into_iter().flat_map(|s| [(s, "ecdsa"), (s, "ml-dsa")]) {
+    let simulators = &["ns3", "veins"][..1 + usize::from(has_veins()?)];
+    if simulators.len() == 1 {
+        println!("SKIP: OMNeT++ and Veins are not installed");
+    }
+    for (simulator, case) in simulators.iter().flat_map(|s| [(s, "ecdsa"), (s, "ml-dsa")]) {
         let run = |crypto: &str| {
             let settings = [&*format!("simulator={simulator}"), &format!("engine.crypto={crypto}")];
             Run::of("highway", &["--case", case], &settings)

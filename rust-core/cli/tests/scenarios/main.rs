@@ -5,6 +5,7 @@ mod campaign;
 mod city;
 mod commands;
 mod frag;
+mod machine;
 mod mesh;
 mod scale;
 mod support;

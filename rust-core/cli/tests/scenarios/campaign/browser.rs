@@ -115,7 +115,7 @@ impl Drop for Browser {
 /// Without Chromium it prints `SKIP:` and returns `None`.
 pub fn open(page: &Path) -> Option<Opened> {
     let Some(mut browser) = Browser::start() else {
-        super::skip(&format!("there is no chromium to open {} in", page.display()));
+        crate::machine::skip(&format!("there is no chromium to open {} in", page.display()));
         return None;
     };
     let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));

@@ -63,17 +63,3 @@ fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(100));
     }
 }
-
-fn skip(reason: &str) {
-    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("SKIP: {reason}\n").as_bytes());
-}
-
-/// Whether this user may make namespaces, which `unshare` with these options asks for.
-fn can_unshare(options: &str) -> bool {
-    let allowed = std::process::Command::new("unshare").args([options, "true"]).output();
-    let allowed = allowed.is_ok_and(|output| output.status.success());
-    if !allowed {
-        skip(&format!("`unshare {options}` is not allowed here"));
-    }
-    allowed
-}

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::can_unshare;
+use crate::machine::can_unshare;
 use crate::support::{Sandbox, read_csv};
 
 /// When each finished run was written.

@@ -5,7 +5,8 @@ use std::process::{Child, Command, Output, Stdio};
 
 use tempfile::TempDir;
 
-use super::{can_unshare, skip, wait_until};
+use super::wait_until;
+use crate::machine::{can_unshare, skip};
 use crate::support::{Sandbox, read_csv};
 
 /// A real Slurm, whose arrays hold at most three tasks.

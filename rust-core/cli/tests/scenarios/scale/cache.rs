@@ -1,4 +1,5 @@
 use super::{manifest, run_both_ways};
+use crate::machine::simulators;
 use crate::support::Run;
 
 #[test]
@@ -33,5 +34,7 @@ fn compare_on_the_highway(simulator: &str) -> Vec<f64> {
 
 #[test]
 fn the_cache_changes_nothing_for_vehicles_with_tampering() {
-    assert!(compare_on_the_highway("simulator=ns3").iter().all(|rate| *rate > 0.5));
+    for simulator in simulators() {
+        assert!(compare_on_the_highway(simulator).iter().all(|rate| *rate > 0.5), "{simulator}");
+    }
 }

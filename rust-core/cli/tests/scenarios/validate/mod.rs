@@ -3,18 +3,12 @@
 mod inputs;
 mod spoiled;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::campaign::browser;
+use crate::machine::{can_unshare, isolated_pqsim, skip};
 use crate::support::{Row, Sandbox, read_csv};
-
-/// Writes past the test runner's capture.
-#[allow(clippy::explicit_write, reason = "`eprintln!` is captured")]
-fn skip(reason: &str) {
-    writeln!(std::io::stderr(), "\nSKIP: {reason}").unwrap();
-}
 
 /// NIST's vectors, which are kept beside the repository, or a visible skip.
 fn nist_vectors() -> Option<PathBuf> {
@@ -23,13 +17,6 @@ fn nist_vectors() -> Option<PathBuf> {
         skip("NIST's vectors: there is no ../shared/reference/acvp");
     }
     Some(folder).filter(|folder| folder.is_dir())
-}
-
-/// A command that runs its arguments in a network of their own, since SUMO listens on every interface.
-fn isolated() -> Command {
-    let mut command = Command::new("unshare");
-    command.args(["--map-root-user", "--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "-"]);
-    command
 }
 
 /// The exit status, and the rows of `validation.csv`.
@@ -52,16 +39,14 @@ fn every_check_passes_and_the_page_draws() {
     let (sandbox, vectors) = (Sandbox::new(), nist_vectors());
     let mut flags: Vec<_> =
         vectors.iter().flat_map(|folder| ["--vectors", folder.to_str().unwrap()]).collect();
-    // A first run downloads ns-3, which it could not do in isolation.
-    sandbox.succeed(&["run", "line", "--set", "duration=1s"]);
-    let mut pqsim = isolated();
-    pqsim.arg(env!("CARGO_BIN_EXE_pqsim"));
-    let can_isolate = isolated().arg("true").output().is_ok_and(|output| output.status.success());
-    if !can_isolate {
-        skip("the published claims: `unshare` and `ip` cannot make a network for SUMO");
+    let can_isolate = can_unshare("-rn");
+    let pqsim = if can_isolate {
+        isolated_pqsim(&sandbox)
+    } else {
+        // The published claims need SUMO.
         flags.extend(["--section", "esp32-p4,estimates,fragmentation,simulators,cryptography"]);
-        pqsim = sandbox.command(&[]);
-    }
+        sandbox.command(&[])
+    };
     let (status, rows) = validate_with(pqsim, &sandbox, &flags);
     let told = |verdict: &str| {
         let rows =

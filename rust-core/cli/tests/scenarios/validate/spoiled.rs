@@ -4,7 +4,8 @@ use std::fs;
 
 use pqsim_validation::{Job, Lab, Program, Request, Run, Section, Validation, Verdict};
 
-use super::{checks_with, nist_vectors, skip, validate};
+use super::{checks_with, nist_vectors, validate};
+use crate::machine::skip;
 use crate::support::Sandbox;
 
 /// The real program, on scenarios that were changed behind the checks' back.

@@ -1,6 +1,6 @@
 use std::fs;
 
-use super::simulators;
+use crate::machine::simulators;
 use crate::support::{Row, Run, Sandbox};
 
 fn run(simulator: &str, settings: &[&str]) -> Run {

@@ -4,35 +4,21 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::{is_installed, simulators, skip};
+use crate::machine::{can_unshare, is_installed, isolated_pqsim, simulators, skip};
 use crate::support::{Row, Sandbox, read_csv};
 
-const ISOLATE: [&str; 6] = ["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "-"];
-
 fn can_run() -> bool {
-    let isolated =
-        Command::new("unshare").args(ISOLATE).arg("true").status().is_ok_and(|status| status.success());
-    let ready = isolated && is_installed("SUMO");
-    if !ready {
-        skip("SUMO's roads need SUMO and a network namespace");
+    let has_sumo = is_installed("SUMO");
+    if !has_sumo {
+        skip("SUMO is not installed");
     }
-    ready
+    has_sumo && can_unshare("-rn")
 }
 
 fn command(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Command {
-    // The first run may have to download ns-3, which it cannot from inside.
-    sandbox.succeed(&["run", "highway", "--out", "first", "--case", "ecdsa", "--set", "duration=1ms"]);
-    let mut command = Command::new("unshare");
-    command.args(ISOLATE).args([
-        env!("CARGO_BIN_EXE_pqsim"),
-        "run",
-        scenario,
-        "--out",
-        "out",
-        "--set",
-        "repetitions=1",
-    ]);
-    command.args(settings.iter().flat_map(|setting| ["--set", setting])).current_dir(sandbox.path(""));
+    let mut command = isolated_pqsim(sandbox);
+    command.args(["run", scenario, "--out", "out", "--set", "repetitions=1"]);
+    command.args(settings.iter().flat_map(|setting| ["--set", setting]));
     command
 }
 
