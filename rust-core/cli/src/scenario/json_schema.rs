@@ -11,6 +11,8 @@ use super::{v2x, wired};
 
 /// These say which runs there are, so no case or sweep can set them.
 const CAMPAIGN_KEYS: [&str; 4] = ["cases", "sweep", "budget", "baseline"];
+/// Stands for a name that the user chooses, as in `security.suites.*.kem`.
+const ANY_NAME: &str = "*";
 
 pub fn generate() -> Value {
     // Draft 7 is the one that editors' YAML support knows.
@@ -29,20 +31,29 @@ pub fn generate() -> Value {
         json!({"type": "object", "properties": {"min": {}, "max": {}}, "additionalProperties": false});
     let columns: Map<_, _> = result_columns().into_iter().map(|column| (column, limits.clone())).collect();
     let properties = &mut schema["properties"];
-    properties["cases"]["additionalProperties"] =
-        json!({"type": ["object", "null"], "properties": keys, "additionalProperties": false});
-    for (section, keys) in [("sweep", lists), ("budget", columns)] {
-        properties[section]["properties"] = keys.into();
-        properties[section]["additionalProperties"] = false.into();
+    properties["cases"]["additionalProperties"] = json!({"type": ["object", "null"]});
+    for (section, keys) in [("/cases/additionalProperties", keys), ("/sweep", lists), ("/budget", columns)] {
+        let section = properties.pointer_mut(section).expect("a scenario has these keys");
+        section["additionalProperties"] = false.into();
+        keys.into_iter().for_each(|(key, value)| allow(section, &key, value));
     }
     schema["title"] = "pqsim scenario".into();
     schema
 }
 
+fn allow(section: &mut Value, key: &str, value: Value) {
+    if key.contains(ANY_NAME) {
+        section["patternProperties"][format!("^{}$", key.replace('.', r"\.").replace(ANY_NAME, "[^.]+"))] =
+            value;
+    } else {
+        section["properties"][key] = value;
+    }
+}
+
 /// Lists every key under its dotted name, which is also allowed in its section's place, and adds the names that
 /// the types do not know.
 fn visit(schema: &mut Value, key: &str, all: &mut Map<String, Value>) {
-    let Value::Object(schema) = schema else { return };
+    let Value::Object(keywords) = schema else { return };
     let names =
         |kind| schemes().iter().filter(|scheme| scheme.kind == kind).map(|scheme| scheme.name).collect();
     let examples: Vec<_> = match key.rsplit('.').next() {
@@ -51,22 +62,30 @@ fn visit(schema: &mut Value, key: &str, all: &mut Map<String, Value>) {
         _ if key == "devices.node" || key == "devices.root" => Profile::builtin_names(),
         _ => Vec::new(),
     };
-    schema.extend((!examples.is_empty()).then(|| ("examples".to_owned(), examples.into())));
+    keywords.extend((!examples.is_empty()).then(|| ("examples".to_owned(), examples.into())));
     let varies = v2x::KEYS.defaults.iter().chain(wired::KEYS.defaults).any(|(other, _)| *other == key);
-    if varies || schema.contains_key("properties") || schema.get("default") == Some(&Value::Null) {
-        schema.remove("default");
+    if varies || keywords.contains_key("properties") || keywords.get("default") == Some(&Value::Null) {
+        keywords.remove("default");
     }
-    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        let mut inner = Map::new();
-        for (name, value) in &mut *properties {
-            let dotted = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
-            visit(value, &dotted, &mut inner);
-            inner.insert(dotted, value.clone());
+
+    let prefix = if key.is_empty() { String::new() } else { format!("{key}.") };
+    let mut inner = Map::new();
+    let mut descend = |name: &str, value: &mut Value| {
+        let dotted = format!("{prefix}{name}");
+        visit(value, &dotted, &mut inner);
+        inner.insert(dotted, value.clone());
+    };
+    for (keyword, value) in keywords {
+        match (keyword.as_str(), value) {
+            ("properties", Value::Object(keys)) => keys.iter_mut().for_each(|(name, key)| descend(name, key)),
+            ("additionalProperties", named @ Value::Object(_)) if !CAMPAIGN_KEYS.contains(&key) => {
+                descend(ANY_NAME, named)
+            }
+            _ => {}
         }
-        let prefix = if key.is_empty() { 0 } else { key.len() + 1 };
-        properties.extend(inner.iter().map(|(dotted, value)| (dotted[prefix..].to_owned(), value.clone())));
-        all.extend(inner);
     }
+    inner.iter().for_each(|(dotted, value)| allow(schema, &dotted[prefix.len()..], value.clone()));
+    all.extend(inner);
 }
 
 #[cfg(test)]
@@ -76,7 +95,9 @@ mod tests {
     #[test]
     fn knows_every_key_of_the_built_in_scenarios() {
         let schema = super::generate();
-        let known = &schema["properties"]["cases"]["additionalProperties"]["properties"];
+        let case = &schema["properties"]["cases"]["additionalProperties"];
+        let (known, patterns) = (&case["properties"], case["patternProperties"].as_object().unwrap());
+        let patterns = regex_lite::Regex::new(&Vec::from_iter(patterns.keys().cloned()).join("|")).unwrap();
         for scenario in builtin::all() {
             let mut file = yaml::parse_scenario(scenario.text).unwrap();
             let cases = file.remove("cases").unwrap_or_default();
@@ -87,10 +108,10 @@ mod tests {
                 .flat_map(|cases| cases.values())
                 .filter_map(|case| case.as_object());
             for (key, _) in cases.chain([&file]).flat_map(|keys| tree::flatten(keys.clone()).unwrap()) {
-                assert!(known.get(&key).is_some(), "{}: {key}", scenario.name);
+                assert!(known.get(&key).is_some() || patterns.is_match(&key), "{}: {key}", scenario.name);
             }
         }
         assert!(known["security.kem"]["examples"].as_array().unwrap().contains(&"ML-KEM-768".into()));
-        assert!(known.get("security.kme").is_none());
+        assert!(known.get("security.kme").is_none() && !patterns.is_match("security.suites.pq.kme"));
     }
 }
