@@ -60,8 +60,13 @@ fn tshark_dissects_ecdsa_as_wsmp_and_1609_2() {
 #[test]
 fn a_slow_roadside_unit_overflows_its_cpu_and_the_radio_is_not_blamed() {
     for simulator in simulators() {
-        let dense =
-            ["network.nodes=30", "network.roadside_units=1", "devices.node=ideal", "engine.crypto=modelled"];
+        let dense = [
+            "network.nodes=30",
+            "network.roadside_units=1",
+            "devices.node=ideal",
+            "engine.crypto=modelled",
+            "duration=4s",
+        ];
         let [slow, fast] = ["devices.root=esp32-p4", "devices.root=ideal"]
             .map(|root| run(simulator, &[&dense[..], &[root]].concat()));
         let stations = slow.table("stations");
