@@ -212,8 +212,8 @@ fn add_classical_signatures(all: &mut Vec<Scheme>) {
     let ecdsa = Family("ECDSA", "FIPS 186-5");
     all.extend([
         Family("EdDSA", "RFC 8032").signature("Ed25519", None, ed25519, Ed25519::default()),
-        ecdsa.signature("ECDSA-P256", None, p256, secp256r1::Ecdsa::default()),
-        ecdsa.signature("ECDSA-P384", None, p384, secp384r1::Ecdsa::default()),
+        ecdsa.signature("ECDSA-P256", None, p256, secp256r1::Ecdsa),
+        ecdsa.signature("ECDSA-P384", None, p384, secp384r1::Ecdsa),
     ]);
     for (name, bits) in [("RSA-2048", 2048), ("RSA-3072", 3072), ("RSA-4096", 4096)] {
         all.push(Family("RSA", "RFC 8017 (PKCS #1 v1.5)").signature(

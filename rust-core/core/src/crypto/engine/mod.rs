@@ -3,6 +3,7 @@
 //! Engines are given only keys, ciphertexts and signatures of the right length: `Kem` and `Signer` check it.
 
 pub mod curve25519;
+mod ecdsa_signing;
 mod falcon_key;
 pub mod fips205;
 pub mod liboqs;

@@ -6,12 +6,12 @@ macro_rules! curve {
         pub mod $module {
             use rand::Rng;
             use ring::signature::{UnparsedPublicKey, $verification};
-            use $krate::ecdsa::signature::Signer;
-            use $krate::ecdsa::{Signature, SigningKey};
             use $krate::elliptic_curve::sec1::ToSec1Point;
             use $krate::{PublicKey, SecretKey};
 
-            use crate::crypto::engine::{KemEngine, KemSizes, RecentKeys, SignatureEngine, SignatureSizes};
+            use crate::crypto::engine::{
+                KemEngine, KemSizes, SignatureEngine, SignatureSizes, ecdsa_signing,
+            };
             use crate::crypto::{CryptoError, Encapsulation, KeyPair, random_bytes};
 
             const FIELD_BYTES: usize = $field_bytes;
@@ -90,11 +90,8 @@ macro_rules! curve {
                 }
             }
 
-            /// Nonces follow RFC 6979. A signature is r and s, each at full width.
-            ///
-            /// `ring` verifies five times as fast, but cannot sign with a given nonce.
-            #[derive(Default)]
-            pub struct Ecdsa(RecentKeys<SigningKey>);
+            /// `ring` verifies five times as fast as the curve's crate, but cannot sign with a given nonce.
+            pub struct Ecdsa;
 
             impl SignatureEngine for Ecdsa {
                 fn sizes(&self) -> SignatureSizes {
@@ -115,9 +112,7 @@ macro_rules! curve {
                     message: &[u8],
                     _: &mut dyn Rng,
                 ) -> Result<Vec<u8>, CryptoError> {
-                    let key = self.0.get(secret, || SigningKey::from_slice(secret).ok())?;
-                    let signature: Signature = key.try_sign(message).map_err(|_| CryptoError::SecretKey)?;
-                    Ok(signature.to_bytes().to_vec())
+                    ecdsa_signing::$module::sign(secret, message).ok_or(CryptoError::SecretKey)
                 }
 
                 fn verify(&self, public: &[u8], message: &[u8], signature: &[u8]) -> bool {
