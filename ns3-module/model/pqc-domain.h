@@ -54,7 +54,7 @@ class PqcDomain
     Ptr<PqcProtocol> Find(const Address& address);
 
     /// Keeps the application's own packet, so that the receiver's gets it with its tags.
-    void KeepOriginal(int64_t message, Ptr<const Packet> packet, bool isUnicast);
+    void KeepOriginal(int64_t message, Ptr<const Packet> packet, bool isUnicast = false);
 
     /// Lets go of the original if nobody else is to receive it.
     void NoteDelivery(int64_t message);

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use pqsim_core::coap;
 use pqsim_core::event::{Loss, NodeId};
 use pqsim_core::frag::lowpan::Addressing;
-use pqsim_core::mesh::{Config, Mesh, Outgoing, Output, ROOT};
+use pqsim_core::mesh::{Config, Extras, Mesh, Outgoing, ROOT, Requests};
 use pqsim_core::metrics::{RadioRecord, Recorder, Results};
 use pqsim_core::time::Time;
 use pqsim_core::wired::ConnectionId;
@@ -22,7 +22,11 @@ pub struct MeshRun {
 
 impl MeshRun {
     pub fn new(config: Config, pcap_path: Option<String>, progress: fn(f64)) -> Self {
-        Self { mesh: Mesh::new(config), pcap_path, progress }
+        Self::with_extras(config, Extras::default(), pcap_path, progress)
+    }
+
+    pub fn with_extras(config: Config, extras: Extras, pcap_path: Option<String>, progress: fn(f64)) -> Self {
+        Self { mesh: Mesh::with_extras(config, extras), pcap_path, progress }
     }
 
     pub fn recorder(&mut self) -> &mut Recorder {
@@ -35,8 +39,9 @@ impl MeshRun {
 
     pub(crate) fn settings(&self) -> Result<MeshSettings> {
         guard(|| {
-            let config @ Config { seed, duration, network, backhaul, .. } = self.mesh.config();
-            let backhaul = backhaul.as_ref().map(|backhaul| {
+            let config @ Config { seed, duration, network, .. } = self.mesh.config();
+            let extras = self.mesh.extras();
+            let backhaul = extras.backhaul.as_ref().map(|backhaul| {
                 let pcap_path = self.pcap_path.as_ref().map(|_| "backhaul.pcap");
                 convert::links(&backhaul.uplink, (network.positions.len() as NodeId, vec![ROOT]), pcap_path)
             });
@@ -63,10 +68,10 @@ impl MeshRun {
                 csma_backoffs: network.csma_backoffs,
                 max_backoff_exponent: network.max_backoff_exponent,
                 frame_loss: network.frame_loss,
-                fast_channel: network.fast_channel,
+                fast_channel: !extras.stock_channel,
                 pcap_path: self.pcap_path.clone().unwrap_or_default(),
-                signed_routing: config.signed_routing,
-                routing_delay: timeout(Some(Time(config.routing_delay()))),
+                signed_routing: extras.signed_routing,
+                routing_delay: timeout(Some(Time(extras.routing_delay(config)))),
                 backhaul: backhaul.unwrap_or_default(),
             })
         })
@@ -166,9 +171,14 @@ impl MeshRun {
         self.mesh.recorder().node_mut(node).radio.as_mut().context("every node of a mesh has a radio")
     }
 
-    fn step(&mut self, node: NodeId, action: impl FnOnce(&mut Mesh) -> Result<Output>) -> Result<Step> {
+    fn step(
+        &mut self,
+        node: NodeId,
+        action: impl FnOnce(&mut Mesh) -> Result<Vec<Outgoing>>,
+    ) -> Result<Step> {
         guard(|| {
-            let Output { datagrams, routing, tcp } = action(&mut self.mesh)?;
+            let datagrams = action(&mut self.mesh)?;
+            let Requests { routing, tcp } = self.mesh.poll_requests();
             let datagram = |Outgoing { id, to, bytes }| Datagram { id: id.0 as i64, to, bytes };
             Ok(Step {
                 datagrams: datagrams.into_iter().map(datagram).collect(),

@@ -128,7 +128,7 @@ impl Manifest {
         columns.iter().map(|column| self.cell(column)).collect()
     }
 
-    fn cell(&self, column: &str) -> Cell {
+    pub fn cell(&self, column: &str) -> Cell {
         self.results.get(column).and_then(|value| Cell::deserialize(value).ok()).unwrap_or(Cell::Empty)
     }
 }
@@ -240,26 +240,48 @@ pub fn add_embedded_run(
     _ = lock.lock();
     write_run(&runs.join(name), results, devices, manifest)?;
 
-    let (columns, mut rows) = (result_columns(), Vec::new());
+    let mut rows = Vec::new();
     for run in run_names(out)?.into_iter().filter(|run| Manifest::exists(&runs.join(run))) {
         let manifest = Manifest::read(&runs.join(&run))?;
-        rows.push((manifest.cells(&columns), manifest.labels, run));
+        rows.push(RunRow {
+            run,
+            labels: manifest.labels.clone(),
+            point: Vec::new(),
+            manifest: Some(manifest),
+        });
     }
-    rows.sort_by(|a, b| a.1.cmp(&b.1));
-    let rows = rows.iter().map(|(cells, Labels { case, repetition, seed }, run)| RunRow {
-        run,
-        case,
-        repetition: *repetition,
-        seed: *seed,
-        point: &[],
-        results: Some(cells),
-    });
-    write_file(&out.join("runs.csv"), &runs_table(&[], rows).to_csv())
+    rows.sort_by(|a, b| a.labels.cmp(&b.labels));
+    write_file(&out.join("runs.csv"), &runs_table(&[], &rows).to_csv())
 }
 
 /// One row of `runs.csv`.
 #[derive(Debug)]
-pub struct RunRow<'a> {
+pub struct RunRow {
+    pub run: String,
+    pub labels: Labels,
+    /// A value for each swept key.
+    pub point: Vec<Cell>,
+    /// `None` if the run failed.
+    pub manifest: Option<Manifest>,
+}
+
+pub fn runs_table(swept_keys: &[String], runs: &[RunRow]) -> Table {
+    let columns = result_columns();
+    let results: Vec<_> = runs.iter().map(|row| Some(row.manifest.as_ref()?.cells(&columns))).collect();
+    let rows = runs.iter().zip(&results).map(|(RunRow { run, labels, point, .. }, results)| RunCells {
+        run,
+        case: &labels.case,
+        repetition: labels.repetition,
+        seed: labels.seed,
+        point,
+        results: results.as_deref(),
+    });
+    runs_table_of_cells(swept_keys, rows)
+}
+
+/// A [`RunRow`] without its manifest, of which a large campaign could not hold all.
+#[derive(Debug)]
+pub struct RunCells<'a> {
     pub run: &'a str,
     pub case: &'a str,
     pub repetition: u64,
@@ -270,10 +292,10 @@ pub struct RunRow<'a> {
     pub results: Option<&'a [Cell]>,
 }
 
-pub fn runs_table<'a>(swept_keys: &[String], runs: impl Iterator<Item = RunRow<'a>>) -> Table {
+pub fn runs_table_of_cells<'a>(swept_keys: &[String], runs: impl Iterator<Item = RunCells<'a>>) -> Table {
     let labels = ["run", "case", "repetition", "seed", "status"].map(String::from);
     let mut table = Table::new(labels.iter().chain(swept_keys).chain(&result_columns()));
-    for RunRow { run, case, repetition, seed, point, results } in runs {
+    for RunCells { run, case, repetition, seed, point, results } in runs {
         let status = if results.is_some() { "ok" } else { "failed" };
         let mut row = pqsim_core::row![run, case, repetition, seed, status];
         row.extend(point.iter().chain(results.unwrap_or_default()).cloned());

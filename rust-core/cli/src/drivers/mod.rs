@@ -4,7 +4,7 @@ mod build;
 mod ns3;
 mod veins;
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -41,9 +41,9 @@ impl Drivers {
             sumo = format!(" with SUMO {version}");
         }
         let key = (scenario.simulator == Simulator::Veins, kind);
-        if !self.built.contains_key(&key) {
+        if let Entry::Vacant(entry) = self.built.entry(key) {
             let recipe = if key.0 { Veins::locate()?.recipe()? } else { Ns3::find()?.recipe(kind) };
-            self.built.insert(key, (recipe.driver()?, recipe.simulator));
+            entry.insert((recipe.driver()?, recipe.simulator));
         }
         let (driver, simulator) = self.built[&key].clone();
         Ok(Options { driver, simulator: simulator + &sumo, trace })

@@ -1,6 +1,6 @@
 //! `runs.csv`, `summary.csv` and `sensitivity.csv`.
 
-use pqsim_bridge::results::{RunRow, runs_table};
+use pqsim_bridge::results::{RunCells, runs_table_of_cells};
 use pqsim_core::row;
 use pqsim_core::table::{Cell, Table};
 
@@ -10,7 +10,7 @@ use super::metric::{TEXT_COLUMNS, numeric_columns};
 /// A run that is still to be made has no row.
 pub fn runs(campaign: &Campaign) -> Table {
     let rows = campaign.central().flat_map(|variant| {
-        variant.runs.iter().filter(|outcome| outcome.state != State::Pending).map(move |outcome| RunRow {
+        variant.runs.iter().filter(|outcome| outcome.state != State::Pending).map(move |outcome| RunCells {
             run: &outcome.run.name,
             case: &variant.case,
             repetition: outcome.run.repetition,
@@ -19,7 +19,7 @@ pub fn runs(campaign: &Campaign) -> Table {
             results: if let State::Finished(cells) = &outcome.state { Some(cells) } else { None },
         })
     });
-    runs_table(&campaign.index.swept_keys, rows)
+    runs_table_of_cells(&campaign.index.swept_keys, rows)
 }
 
 /// Each case and sweep point's means over its repetitions, with 95 % intervals.

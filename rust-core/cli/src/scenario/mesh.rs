@@ -60,6 +60,7 @@ pub struct Model {
     placement: Placement,
     /// Lacks what depends on the seed.
     config: mesh::Config,
+    pub extras: mesh::Extras,
 }
 
 impl Model {
@@ -67,7 +68,7 @@ impl Model {
         let placement = Placement::resolve(&mut scenario.network, inputs)?;
         let nodes = placement.nodes;
         let network = network(scenario, nodes, &mut common.warnings)?;
-        let traffic = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
+        let (traffic, replay) = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
         let suites = agility::resolve(scenario, nodes, common)?;
         let backhaul = backhaul::resolve(scenario, common, inputs)?;
         let signed_routing = scenario.security.routing == Routing::Signed;
@@ -97,7 +98,7 @@ impl Model {
                 )
             })?;
         let largest = if protocol == Protocol::None && !signed_routing {
-            traffic.largest_payload()
+            replay.as_ref().and_then(mesh::Replayed::largest_payload).unwrap_or(traffic.payload_bytes)
         } else {
             usize::MAX
         };
@@ -159,12 +160,10 @@ impl Model {
             },
             block_size,
             traffic,
-            suites,
-            signed_routing,
-            forgery,
-            backhaul,
         };
-        Ok(Self { placement, config })
+        let stock_channel = scenario.engine.channel == schema::Channel::Stock;
+        let extras = mesh::Extras { replay, suites, signed_routing, forgery, backhaul, stock_channel };
+        Ok(Self { placement, config, extras })
     }
 
     pub fn config(&self, seed: u64) -> mesh::Config {
@@ -237,7 +236,6 @@ fn network(scenario: &mut Scenario, nodes: u32, warnings: &mut Vec<String>) -> R
             8,
         )?,
         frame_loss: share("faults.loss", scenario.faults.loss)?,
-        fast_channel: scenario.engine.channel == schema::Channel::Fast,
         kills,
     })
 }

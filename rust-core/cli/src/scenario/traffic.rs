@@ -9,7 +9,7 @@ use super::quantity::{Size, Span};
 use super::range::{span, within};
 use super::schema::{Scenario, Traffic};
 
-/// Each reading keeps a record in memory until the run ends.
+/// Each reading keeps a record until the run ends.
 const MAX_READINGS: f64 = 50e6;
 
 pub fn resolve(
@@ -17,17 +17,16 @@ pub fn resolve(
     senders: u32,
     inputs: &mut Inputs,
     warnings: &mut Vec<String>,
-) -> Result<mesh::Traffic> {
+) -> Result<(mesh::Traffic, Option<mesh::Replayed>)> {
     let Scenario { duration, traffic, .. } = scenario;
     let payload =
         within("traffic.payload", traffic.payload, Size::new(1.0), Size::new(endpoint::MAX_PAYLOAD as f64))?;
     ensure!(payload.0.fract() == 0.0, "traffic.payload: {payload} is not a whole number of bytes");
-    let mut resolved = mesh::Traffic {
+    let resolved = mesh::Traffic {
         payload_bytes: payload.0 as usize,
         interval: span("traffic.interval", traffic.interval, 1e-3)?,
         start_window: span("traffic.start_window", traffic.start_window, 0.0)?,
         pacing: within("traffic.pacing", traffic.pacing, Span::new(0.0), Span::seconds(60.0))?.duration(),
-        replay: None,
     };
     span("duration", *duration, 1e-3)?;
     ensure!(
@@ -39,8 +38,7 @@ pub fn resolve(
         let replay = inputs.parsed(file, &format!("{format:?}"), |text| Ok(Replay::read(text, &format)?));
         let replay = replay.context("traffic.file")?;
         check_replay(&replay, senders, traffic, *duration, warnings).context("traffic.file")?;
-        resolved.replay = Some((replay, senders));
-        return Ok(resolved);
+        return Ok((resolved, Some(mesh::Replayed { file: replay, senders })));
     }
     let readings = f64::from(senders) * duration.0 / traffic.interval.0;
     ensure!(
@@ -53,7 +51,7 @@ pub fn resolve(
             traffic.start_window, traffic.interval
         ));
     }
-    Ok(resolved)
+    Ok((resolved, None))
 }
 
 fn check_replay(

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{BackhaulConfig, Forgery, Traffic, layout};
+use super::{BackhaulConfig, Forgery, Replayed, Traffic, layout};
 use crate::coap::BlockSize;
 use crate::crypto::{Kem, Signer};
 use crate::device::Profile;
@@ -32,28 +32,36 @@ pub struct Config {
     pub endpoint: Settings,
     pub block_size: BlockSize,
     pub traffic: Traffic,
-    /// What EDHOC negotiates, in place of `kem` and `signer`.
+}
+
+/// What a run may have beside its [`Config`].
+#[derive(Debug, Clone, Default)]
+pub struct Extras {
+    pub replay: Option<Replayed>,
+    /// What EDHOC negotiates, in place of the config's `kem` and `signer`.
     pub suites: Option<Plan>,
-    /// Routing is signed with `signer`.
+    /// Routing is signed with the config's `signer`.
     pub signed_routing: bool,
     pub forgery: Option<Forgery>,
     pub backhaul: Option<BackhaulConfig>,
+    /// The adapter delivers every frame to every radio, which changes no result.
+    pub stock_channel: bool,
 }
 
-impl Config {
+impl Extras {
     /// How much longer than a plain one a DAO takes over one hop.
-    pub fn routing_delay(&self) -> Duration {
-        let devices = [&*self.node_device, &self.root_device];
-        self.signing()
-            .map_or(Duration::ZERO, |signing| signing.hop_delay(&self.signer, self.credentials, devices))
+    pub fn routing_delay(&self, config: &Config) -> Duration {
+        let devices = [&*config.node_device, &config.root_device];
+        self.signing(config)
+            .map_or(Duration::ZERO, |signing| signing.hop_delay(&config.signer, config.credentials, devices))
     }
 
-    pub(super) fn signing(&self) -> Option<Signing> {
+    pub(super) fn signing(&self, config: &Config) -> Option<Signing> {
         self.signed_routing.then(|| Signing {
-            certificate_every: self.endpoint.certificate_every,
-            segment_bytes: self.block_size.bytes(),
-            pacing: Pacing { link: self.network.link, per_frame: self.traffic.pacing, hops: 1 },
-            backlog_limit: self.endpoint.backlog_limit,
+            certificate_every: config.endpoint.certificate_every,
+            segment_bytes: config.block_size.bytes(),
+            pacing: Pacing { link: config.network.link, per_frame: config.traffic.pacing, hops: 1 },
+            backlog_limit: config.endpoint.backlog_limit,
         })
     }
 }
@@ -75,6 +83,5 @@ pub struct Network {
     pub csma_backoffs: u8,
     pub max_backoff_exponent: u8,
     pub frame_loss: f64,
-    pub fast_channel: bool,
     pub kills: Vec<(NodeId, Time)>,
 }

@@ -13,9 +13,9 @@ mod routing;
 use std::rc::Rc;
 
 pub use backhaul::BackhaulConfig;
-pub use config::{Config, Network};
+pub use config::{Config, Extras, Network};
 pub use forger::Forgery;
-pub use readings::{Readings, Traffic};
+pub use readings::{Readings, Replayed, Traffic};
 
 use crate::cpu::Cpu;
 use crate::endpoint::{Endpoint, Pacing, Path, Protocol};
@@ -40,10 +40,9 @@ pub struct Outgoing {
     pub bytes: Vec<u8>,
 }
 
-/// What a node wants of the adapter after a call.
+/// What a node wants of the adapter, beside the datagrams that a `handle_*` call returns.
 #[derive(Debug, Default)]
-pub struct Output {
-    pub datagrams: Vec<Outgoing>,
+pub struct Requests {
     pub routing: NotaryOutput,
     pub tcp: Vec<Command>,
 }
@@ -58,6 +57,8 @@ struct Node {
 
 pub struct Mesh {
     config: Config,
+    extras: Extras,
+    requests: Requests,
     nodes: Vec<Node>,
     contacts: Vec<Rc<Contact>>,
     recorder: Recorder,
@@ -68,13 +69,17 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Provisions every node's identity, which is real key generation and signing.
     pub fn new(config: Config) -> Self {
+        Self::with_extras(config, Extras::default())
+    }
+
+    /// Provisions every node's identity, which is real key generation and signing.
+    pub fn with_extras(config: Config, extras: Extras) -> Self {
         let Config { seed, ref network, .. } = config;
         let protocol = config.endpoint.protocol;
-        let computes = protocol != Protocol::None || config.signed_routing;
+        let computes = protocol != Protocol::None || extras.signed_routing;
         // An identity that is never used need not be real.
-        let unused = !computes || config.suites.is_some() && !config.signed_routing;
+        let unused = !computes || extras.suites.is_some() && !extras.signed_routing;
         let (kem, signer) = if config.modelled || unused {
             (config.kem.clone().modelled(), config.signer.clone().modelled())
         } else {
@@ -102,13 +107,15 @@ impl Mesh {
             };
             recorder.add_node(id, record);
 
-            let readings = (!is_root).then(|| Readings::new(&config.traffic, seed, id));
+            let readings =
+                (!is_root).then(|| Readings::new(&config.traffic, extras.replay.as_ref(), seed, id));
             if let (Protocol::Edhoc, Some(readings)) = (protocol, &readings) {
                 recorder.want_handshake(readings.start(), id, ROOT);
             }
             let identity = provisioner.issue(id, &kem, &signer, config.credentials);
             contacts.push(Rc::clone(&identity.contact));
-            let notary = config.signing().map(|signing| Notary::new(seed, id, signing, identity.clone()));
+            let notary =
+                extras.signing(&config).map(|signing| Notary::new(seed, id, signing, identity.clone()));
             let endpoint = Endpoint::new(
                 seed,
                 id,
@@ -118,20 +125,31 @@ impl Mesh {
             );
             nodes.push(Node { endpoint, routed: is_root, readings, notary });
         }
-        let forger = config.forgery.map(|forgery| Forger::new(&config, forgery, &signer));
-        let backhaul = config
+        let forger = extras.forgery.map(|forgery| Forger::new(&config, forgery, &signer));
+        let backhaul = extras
             .backhaul
             .as_ref()
             .map(|own| Backhaul::new(seed, own, &config.root_device, nodes.len() as NodeId));
         let routing = routing::Account::default();
-        let mut mesh = Self { config, nodes, contacts, recorder, routing, forger, migration: None, backhaul };
+        let mut mesh = Self {
+            config,
+            extras,
+            requests: Requests::default(),
+            nodes,
+            contacts,
+            recorder,
+            routing,
+            forger,
+            migration: None,
+            backhaul,
+        };
         for sensor in 1..mesh.nodes.len() as NodeId {
             for (id, peer) in [(ROOT, sensor), (sensor, ROOT)] {
                 let (contact, path) = (Rc::clone(&mesh.contacts[peer as usize]), mesh.path(id));
                 mesh.node(id).endpoint.add_peer(peer, contact, path);
             }
         }
-        if let Some(plan) = &mesh.config.suites {
+        if let Some(plan) = &mesh.extras.suites {
             mesh.migration = Some(Migration::new(&mesh.config, plan, &mut provisioner, &mut mesh.nodes));
         }
         mesh
@@ -139,6 +157,10 @@ impl Mesh {
 
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    pub fn extras(&self) -> &Extras {
+        &self.extras
     }
 
     /// For what the adapter sees of frames, radios and losses.
@@ -159,7 +181,13 @@ impl Mesh {
         self.backhaul.iter_mut().for_each(|backhaul| backhaul.uplinks.packet_sent(node, bytes));
     }
 
-    pub fn handle_route(&mut self, now: Time, id: NodeId, parent: Option<NodeId>, routed: bool) -> Output {
+    pub fn handle_route(
+        &mut self,
+        now: Time,
+        id: NodeId,
+        parent: Option<NodeId>,
+        routed: bool,
+    ) -> Vec<Outgoing> {
         let record = self.recorder.node_mut(id);
         record.parent_changes +=
             u32::from(record.joined.is_some() && parent.is_some() && parent != record.parent);
@@ -175,21 +203,27 @@ impl Mesh {
         self.drain(now, id)
     }
 
-    pub fn handle_datagram(&mut self, now: Time, id: NodeId, datagram: DatagramId, bytes: &[u8]) -> Output {
+    pub fn handle_datagram(
+        &mut self,
+        now: Time,
+        id: NodeId,
+        datagram: DatagramId,
+        bytes: &[u8],
+    ) -> Vec<Outgoing> {
         let (from, purpose) = self.recorder.datagram_arrived(now, datagram);
         self.node(id).endpoint.handle_datagram(now, from, bytes, purpose);
         self.drain(now, id)
     }
 
     /// With signed routing, a message that a node's router wants sent.
-    pub fn handle_control_out(&mut self, now: Time, message: Control) -> Output {
+    pub fn handle_control_out(&mut self, now: Time, message: Control) -> Vec<Outgoing> {
         let id = message.from;
         self.node(id).notary.as_mut().expect("only signed routing passes through the core").send(message);
         self.drain(now, id)
     }
 
     /// With signed routing, a message that has arrived for a node's router.
-    pub fn handle_control_in(&mut self, now: Time, id: NodeId, message: Control) -> Output {
+    pub fn handle_control_in(&mut self, now: Time, id: NodeId, message: Control) -> Vec<Outgoing> {
         let Node { notary, endpoint, .. } = &mut self.nodes[id as usize];
         let notary = notary.as_mut().expect("only signed routing passes through the core");
         notary.receive(now, endpoint.cpu(), &self.contacts[message.from as usize], message);
@@ -197,7 +231,13 @@ impl Mesh {
     }
 
     /// `id` is the root or the cloud.
-    pub fn handle_tcp(&mut self, now: Time, id: NodeId, connection: ConnectionId, signal: Signal) -> Output {
+    pub fn handle_tcp(
+        &mut self,
+        now: Time,
+        id: NodeId,
+        connection: ConnectionId,
+        signal: Signal,
+    ) -> Vec<Outgoing> {
         if let Some(Backhaul { uplinks, cloud_cpu, .. }) = &mut self.backhaul {
             let cpu = self.nodes.get_mut(id as usize).map_or(cloud_cpu, |node| node.endpoint.cpu());
             uplinks.handle_tcp(now, id, cpu, connection, signal);
@@ -206,7 +246,7 @@ impl Mesh {
     }
 
     /// The cloud is the node after the mesh's last.
-    pub fn handle_timeout(&mut self, now: Time, id: NodeId) -> Output {
+    pub fn handle_timeout(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
         let Some(node) = self.nodes.get_mut(id as usize) else { return self.drain(now, id) };
         if let Some(migration) = &mut self.migration {
             migration.handle_timeout(now, id, &mut node.endpoint);
@@ -221,9 +261,14 @@ impl Mesh {
             self.node(id).endpoint.send(now, ROOT, message, reading);
         }
         self.node(id).endpoint.handle_timeout(now);
-        let mut output = self.drain(now, id);
-        output.routing.transmit.extend(forged);
-        output
+        let datagrams = self.drain(now, id);
+        self.requests.routing.transmit.extend(forged);
+        datagrams
+    }
+
+    /// With [`Extras`], the adapter takes these after each `handle_*` call. They are that call's node's.
+    pub fn poll_requests(&mut self) -> Requests {
+        std::mem::take(&mut self.requests)
     }
 
     pub fn poll_timeout(&self, id: NodeId) -> Option<Time> {
@@ -300,11 +345,10 @@ impl Mesh {
         self.node(id).endpoint.set_path(now, ROOT, path);
     }
 
-    fn drain(&mut self, now: Time, id: NodeId) -> Output {
-        let mut output = Output::default();
-        let mut events = Vec::new();
+    fn drain(&mut self, now: Time, id: NodeId) -> Vec<Outgoing> {
+        let (mut datagrams, mut events) = (Vec::new(), Vec::new());
         if let Some(Node { endpoint, notary, .. }) = self.nodes.get_mut(id as usize) {
-            output.routing =
+            self.requests.routing =
                 notary.as_mut().map(|notary| notary.advance(now, endpoint.cpu())).unwrap_or_default();
             events = endpoint.poll_events();
         }
@@ -317,7 +361,7 @@ impl Mesh {
             }
             backhaul.uplinks.handle_timeout(now, id, router.unwrap_or(&mut backhaul.cloud_cpu));
             events.extend(backhaul.poll_events(now));
-            output.tcp = backhaul.uplinks.take_commands();
+            self.requests.tcp = backhaul.uplinks.take_commands();
         }
         let id = if (id as usize) < self.nodes.len() { id } else { ROOT };
         for event in events {
@@ -327,9 +371,9 @@ impl Mesh {
             if let (Some(id), Event::Transmit { peer, datagram, .. }) =
                 (self.recorder.record(now, id, &event), event)
             {
-                output.datagrams.push(Outgoing { id, to: peer, bytes: datagram });
+                datagrams.push(Outgoing { id, to: peer, bytes: datagram });
             }
         }
-        output
+        datagrams
     }
 }

@@ -17,24 +17,27 @@ pub struct Traffic {
     pub start_window: Duration,
     /// See [`crate::endpoint::Pacing::per_frame`].
     pub pacing: Duration,
-    /// Takes the place of the interval and the payload. With it comes the number of nodes that may send.
-    pub replay: Option<(Rc<Replay>, u32)>,
 }
 
-impl Traffic {
-    pub fn largest_payload(&self) -> usize {
-        let replayed = self.replay.iter().flat_map(|(replay, _)| replay.sensors().flatten());
-        replayed
-            .map(|reading| reading.payload.len())
-            .max()
-            .filter(|bytes| *bytes > 0)
-            .unwrap_or(self.payload_bytes)
+/// Readings from a file, which take the place of the interval and the payload.
+#[derive(Debug, Clone)]
+pub struct Replayed {
+    pub file: Rc<Replay>,
+    /// How many nodes may send.
+    pub senders: u32,
+}
+
+impl Replayed {
+    /// `None` if the file has no values.
+    pub fn largest_payload(&self) -> Option<usize> {
+        self.file.sensors().flatten().map(|reading| reading.payload.len()).max().filter(|bytes| *bytes > 0)
     }
 }
 
 /// The readings of one sensor. Sensors count from 1.
 pub struct Readings {
     traffic: Traffic,
+    replay: Option<Replayed>,
     sensor: NodeId,
     start: Time,
     taken: usize,
@@ -43,12 +46,19 @@ pub struct Readings {
 }
 
 impl Readings {
-    pub fn new(traffic: &Traffic, seed: u64, sensor: NodeId) -> Self {
+    pub fn new(traffic: &Traffic, replay: Option<&Replayed>, seed: u64, sensor: NodeId) -> Self {
         let mut random = random::stream(seed, sensor, "readings");
         let start = Time(traffic.start_window.mul_f64(random.random()));
-        let mut readings =
-            Self { traffic: traffic.clone(), sensor, start, taken: 0, next: Some(start), random };
-        if traffic.replay.is_some() {
+        let mut readings = Self {
+            traffic: traffic.clone(),
+            replay: replay.cloned(),
+            sensor,
+            start,
+            taken: 0,
+            next: Some(start),
+            random,
+        };
+        if replay.is_some() {
             readings.next = readings.replayed().map(|first| start + first.after);
         }
         readings
@@ -72,7 +82,7 @@ impl Readings {
             self.random.fill_bytes(&mut payload);
         }
         self.taken += 1;
-        self.next = match self.traffic.replay {
+        self.next = match self.replay {
             // Readings of one instant each need a timeout of their own.
             Some(_) => {
                 self.replayed().map(|next| (self.start + next.after).max(due + Duration::from_nanos(1)))
@@ -83,7 +93,7 @@ impl Readings {
     }
 
     fn replayed(&self) -> Option<&Reading> {
-        let (replay, senders) = self.traffic.replay.as_ref()?;
-        replay.of(self.sensor, *senders).get(self.taken)
+        let Replayed { file, senders } = self.replay.as_ref()?;
+        file.of(self.sensor, *senders).get(self.taken)
     }
 }

@@ -19,7 +19,7 @@ pub use uplinks::{Command, ConnectionId, Notice, Signal, Uplinks};
 use crate::cpu::Cpu;
 use crate::device::Profile;
 use crate::event::NodeId;
-use crate::mesh::{Readings, Traffic};
+use crate::mesh::{Readings, Replayed, Traffic};
 use crate::metrics::{Recorder, Results};
 use crate::security::agility::{Fleet, Negotiation, Plan};
 use crate::time::{Time, earliest};
@@ -38,6 +38,7 @@ pub struct Config {
     pub uplinks: Settings,
     pub suites: Plan,
     pub traffic: Traffic,
+    pub replay: Option<Replayed>,
     pub kills: Vec<(NodeId, Time)>,
 }
 
@@ -62,7 +63,8 @@ impl Wired {
         let mut uplinks = Uplinks::new(seed, config.uplinks.clone(), &config.suites.algorithms(), SERVER);
         let node = |id| {
             let device = if id == SERVER { &config.root_device } else { &config.node_device };
-            let readings = (id != SERVER).then(|| Readings::new(&config.traffic, seed, id));
+            let readings =
+                (id != SERVER).then(|| Readings::new(&config.traffic, config.replay.as_ref(), seed, id));
             uplinks.add_node(id, device.name(), fleet.supported(id), readings.as_ref().map(Readings::start));
             Node { cpu: Cpu::new(seed, id, Rc::clone(device)), readings }
         };

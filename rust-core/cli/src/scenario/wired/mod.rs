@@ -54,7 +54,7 @@ impl Model {
     pub fn new(scenario: &mut Scenario, common: &mut Common, inputs: &mut Inputs) -> Result<Self> {
         let nodes =
             within("network.nodes", *scenario.network.nodes.get_or_insert(DEFAULT_NODES), 2, MAX_NODES)?;
-        let traffic = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
+        let (traffic, replay) = traffic::resolve(scenario, nodes - 1, inputs, &mut common.warnings)?;
         let secured = match scenario.security.protocol {
             Protocol::None => false,
             Protocol::Tls13 => true,
@@ -93,6 +93,7 @@ impl Model {
                 uplinks,
                 suites: if modelled { suites.modelled() } else { suites },
                 traffic,
+                replay,
                 kills: kills(scenario, nodes, &mut common.warnings)?,
             },
         })

@@ -139,10 +139,10 @@ impl Accounts {
     fn miss(&mut self, now: Time, transmission: &Transmission, receiver: NodeId, cause: Loss) {
         match transmission.purpose {
             Purpose::Message(message) => self.recorder.message_lost(message, receiver, cause),
+            Purpose::Handshake { initiator: BROADCAST, responder }
+                if self.attempted.contains(&(receiver, responder)) => {}
             Purpose::Handshake { initiator: BROADCAST, responder } => {
-                if !self.attempted.contains(&(receiver, responder)) {
-                    self.handshake_failed(now, (receiver, responder), HandshakeFailure::KeyNotHeard);
-                }
+                self.handshake_failed(now, (receiver, responder), HandshakeFailure::KeyNotHeard);
             }
             Purpose::Handshake { initiator, responder } => {
                 let is_answer = receiver == responder;
