@@ -117,20 +117,24 @@ fn city() -> Result<()> {
     Ok(())
 }
 
-/// Forming a mesh. With Trickle's default, the DAOs of 5,000 nodes would congest it.
+/// Forming a mesh, without readings. With a faster Trickle, the DAOs of 5,000 nodes would congest it.
 fn size() -> Result<()> {
-    println!("nodes  joined    frames  set-up s   CPU s  µs/frame  peak MiB");
+    println!("nodes  joined  95 % by s    frames  set-up s   CPU s  µs/frame  peak MiB");
     for nodes in [50, 500, 5000] {
         let run = |duration| {
             let nodes = format!("network.nodes={nodes}");
-            let trickle = "network.rpl={dio_interval_min: 32768ms, dio_doublings: 5}";
-            Run::of("city-500", &[], &[&nodes, trickle, "security.protocol=none", duration])
+            let trickle = "network.rpl={dio_interval_min: 65536ms, dio_doublings: 5}";
+            let quiet = "traffic.start_window=300d";
+            Run::of("city-500", &[], &[&nodes, trickle, quiet, "security.protocol=none", duration])
         };
-        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=12min")?);
+        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=30min")?);
         let (joined, frames, seconds) =
             (run.result("nodes_joined"), run.result("frames_on_air"), run.cpu_seconds());
         let (each, peak) = ((seconds - set_up) / frames * 1e6, run.peak_mib());
-        println!("{nodes:>5}{joined:>8}{frames:>10}{set_up:>10.2}{seconds:>8.1}{each:>10.0}{peak:>10.0}");
+        let most = run.result("join_p95_ms") / 1e3;
+        println!(
+            "{nodes:>5}{joined:>8}{most:>11.0}{frames:>10}{set_up:>10.2}{seconds:>8.1}{each:>10.0}{peak:>10.0}"
+        );
     }
     Ok(())
 }
