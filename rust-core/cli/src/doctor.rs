@@ -70,7 +70,13 @@ impl Args {
             ("make", version("make", &[]), true, "builds the ns-3 driver", "make"),
             ("pip", version("python3", &["-m", "pip"]), must_download, "downloads ns-3", "python3-pip"),
             ("SUMO", sumo, false, drives, "sumo"),
-            ("Slurm", version("sbatch", &[]), false, "runs campaigns with --slurm; optional", "slurm-client"),
+            (
+                "Slurm",
+                version("sbatch", &[]),
+                false,
+                "runs campaigns with --slurm, once a cluster is set up; optional",
+                "slurm-client",
+            ),
             ("tshark", version("tshark", &[]), false, "reads air.pcap; optional", "tshark"),
         ] {
             ready &= version.is_some() || !needed;
