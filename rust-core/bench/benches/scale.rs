@@ -123,11 +123,11 @@ fn size() -> Result<()> {
     for nodes in [50, 500, 5000] {
         let run = |duration| {
             let nodes = format!("network.nodes={nodes}");
-            let trickle = "network.rpl={dio_interval_min: 65536ms, dio_doublings: 5}";
+            let trickle = "network.rpl={dio_interval_min: 262144ms, dio_doublings: 3}";
             let quiet = "traffic.start_window=300d";
             Run::of("city-500", &[], &[&nodes, trickle, quiet, "security.protocol=none", duration])
         };
-        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=30min")?);
+        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=90min")?);
         let (joined, frames, seconds) =
             (run.result("nodes_joined"), run.result("frames_on_air"), run.cpu_seconds());
         let (each, peak) = ((seconds - set_up) / frames * 1e6, run.peak_mib());
