@@ -109,6 +109,7 @@ MeshNetwork::MeshNetwork(const pqsim::MeshSettings& settings)
     rpl.Set("DioIntervalMin", UintegerValue(settings.rpl.dio_interval_min));
     rpl.Set("DioDoublings", UintegerValue(settings.rpl.dio_doublings));
     rpl.Set("DioRedundancy", UintegerValue(settings.rpl.dio_redundancy));
+    rpl.Set("DaoDelay", TimeValue(NanoSeconds(settings.dao_delay)));
     InternetStackHelper internet;
     internet.SetIpv4StackInstall(false);
     internet.SetRoutingHelper(rpl);

@@ -63,7 +63,7 @@ PqcRplRouting::GetTypeId()
             .AddConstructor<PqcRplRouting>()
             .AddAttribute("Root",
                           "Whether this node is the DODAG's root. The other nodes learn the "
-                          "remaining attributes from its DIOs.",
+                          "objective and Trickle's settings from its DIOs.",
                           BooleanValue(false),
                           MakeBooleanAccessor(&PqcRplRouting::m_root),
                           MakeBooleanChecker())
@@ -87,6 +87,12 @@ PqcRplRouting::GetTypeId()
                           UintegerValue(10),
                           MakeUintegerAccessor(&PqcRplRouting::m_dioRedundancy),
                           MakeUintegerChecker<uint8_t>())
+            .AddAttribute("DaoDelay",
+                          "Paces this node's DAOs, each of which waits at least half of it. "
+                          "A mesh of thousands of nodes needs about a second.",
+                          TimeValue(Seconds(0)),
+                          MakeTimeAccessor(&PqcRplRouting::m_daoDelay),
+                          MakeTimeChecker(Seconds(0), Seconds(10)))
             .AddTraceSource("Route",
                             "The preferred parent has changed, or whether the node is connected.",
                             MakeTraceSourceAccessor(&PqcRplRouting::m_routeTrace),
@@ -213,6 +219,7 @@ PqcRplRouting::Start()
                                                 settings,
                                                 pqcbridge::DrawSeed(m_random))});
     m_core->router->allow_for(m_hopDelay.GetNanoSeconds());
+    m_core->router->delay_daos(m_daoDelay.GetNanoSeconds());
     m_socket = Socket::CreateSocket(m_ipv6->GetObject<Node>(), Ipv6RawSocketFactory::GetTypeId());
     m_socket->SetAttribute("Protocol", UintegerValue(Icmpv6L4Protocol::PROT_NUMBER));
     m_socket->BindToNetDevice(m_ipv6->GetNetDevice(m_interface));

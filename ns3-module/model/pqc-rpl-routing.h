@@ -158,6 +158,7 @@ class PqcRplRouting : public Ipv6RoutingProtocol
     Interceptor m_outgoing;
     Interceptor m_incoming;
     Time m_hopDelay;
+    Time m_daoDelay;
     EventId m_timer;
     EventId m_poll;
 

@@ -117,17 +117,17 @@ fn city() -> Result<()> {
     Ok(())
 }
 
-/// Forming a mesh, without readings. With a faster Trickle, the DAOs of 5,000 nodes would congest it.
+/// Forming a mesh, without readings. Unpaced, the DAOs of 5,000 nodes would congest it.
 fn size() -> Result<()> {
     println!("nodes  joined  95 % by s    frames  set-up s   CPU s  µs/frame  peak MiB");
     for nodes in [50, 500, 5000] {
         let run = |duration| {
             let nodes = format!("network.nodes={nodes}");
-            let trickle = "network.rpl={dio_interval_min: 262144ms, dio_doublings: 3}";
+            let rpl = "network.rpl.dao_delay=1s";
             let quiet = "traffic.start_window=300d";
-            Run::of("city-500", &[], &[&nodes, trickle, quiet, "security.protocol=none", duration])
+            Run::of("city-500", &[], &[&nodes, rpl, quiet, "security.protocol=none", duration])
         };
-        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=90min")?);
+        let (set_up, run) = (run("duration=1ms")?.cpu_seconds(), run("duration=30min")?);
         let (joined, frames, seconds) =
             (run.result("nodes_joined"), run.result("frames_on_air"), run.cpu_seconds());
         let (each, peak) = ((seconds - set_up) / frames * 1e6, run.peak_mib());

@@ -71,6 +71,7 @@ pub mod ffi {
             seed: u64,
         ) -> Result<Box<RplRouter>>;
         fn allow_for(self: &mut RplRouter, hop_delay: i64) -> Result<()>;
+        fn delay_daos(self: &mut RplRouter, delay: i64) -> Result<()>;
         fn route(self: &mut RplRouter, now: i64, destination: Ipv6, previous_hop: Ipv6) -> Result<Ipv6>;
         fn handle_message(
             self: &mut RplRouter,
@@ -182,6 +183,7 @@ pub mod ffi {
         /// RPL's messages then pass through the core, and each hop takes a DAO `routing_delay` longer.
         signed_routing: bool,
         routing_delay: i64,
+        dao_delay: i64,
         /// It has no clients if there is none. Its server is the node after the mesh's last.
         backhaul: LinkSettings,
     }

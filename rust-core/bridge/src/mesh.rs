@@ -72,6 +72,7 @@ impl MeshRun {
                 pcap_path: self.pcap_path.clone().unwrap_or_default(),
                 signed_routing: extras.signed_routing,
                 routing_delay: timeout(Some(Time(extras.routing_delay(config)))),
+                dao_delay: timeout(Some(Time(extras.dao_delay))),
                 backhaul: backhaul.unwrap_or_default(),
             })
         })

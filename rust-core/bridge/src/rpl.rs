@@ -38,6 +38,13 @@ impl RplRouter {
         })
     }
 
+    pub fn delay_daos(&mut self, delay: i64) -> Result<()> {
+        guard(|| {
+            self.0.delay_daos(time(delay).0);
+            Ok(())
+        })
+    }
+
     pub fn route(&mut self, now: i64, destination: Ipv6, previous_hop: Ipv6) -> Result<Ipv6> {
         let previous_hop = Some(Ipv6Addr::from(previous_hop)).filter(|hop| !hop.is_unspecified());
         guard(|| Ok(self.0.route(time(now), destination.into(), previous_hop).into()))

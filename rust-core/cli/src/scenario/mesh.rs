@@ -162,7 +162,11 @@ impl Model {
             traffic,
         };
         let stock_channel = scenario.engine.channel == schema::Channel::Stock;
-        let extras = mesh::Extras { replay, suites, signed_routing, forgery, backhaul, stock_channel };
+        let (none, longest) = (Span::seconds(0.0), Span::seconds(10.0));
+        let dao_delay =
+            within("network.rpl.dao_delay", scenario.network.rpl.dao_delay, none, longest)?.duration();
+        let extras =
+            mesh::Extras { replay, suites, signed_routing, dao_delay, forgery, backhaul, stock_channel };
         Ok(Self { placement, config, extras })
     }
 

@@ -42,6 +42,8 @@ pub struct Extras {
     pub suites: Option<Plan>,
     /// Routing is signed with the config's `signer`.
     pub signed_routing: bool,
+    /// See [`rpl::Router::delay_daos`].
+    pub dao_delay: Duration,
     pub forgery: Option<Forgery>,
     pub backhaul: Option<BackhaulConfig>,
     /// The adapter delivers every frame to every radio, which changes no result.

@@ -29,6 +29,8 @@ pub struct Advertiser {
     sequence: Sequence,
     /// Is added to each wait for an acknowledgement.
     pub patience: Duration,
+    /// Passes between an acknowledgement and the next DAO of a backlog.
+    pub pause: Duration,
 }
 
 #[derive(Debug)]
@@ -66,7 +68,7 @@ impl Advertiser {
             return Vec::new();
         }
         let acknowledged = std::mem::take(&mut queue.in_flight);
-        queue.due = now;
+        queue.due = now + self.pause;
         if queue.waiting.is_empty() {
             self.abandon(parent);
         }

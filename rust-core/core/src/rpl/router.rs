@@ -114,6 +114,12 @@ impl Router {
         (self.hop_delay, self.advertiser.patience) = (hop_delay, 2 * hop_delay);
     }
 
+    /// Holds each DAO back for at least half of `delay`, so that its targets gather and a moving subtree does not
+    /// flood the path to the root.
+    pub fn delay_daos(&mut self, delay: Duration) {
+        self.advertiser.pause = delay;
+    }
+
     pub fn parent(&self) -> Option<Ipv6Addr> {
         self.parent
     }
@@ -194,7 +200,7 @@ impl Router {
                     && !self.connected
                     && targets.iter().any(|t| t.address == self.address)
                 {
-                    let on_its_way = self.hop_delay * self.hops_above_parent();
+                    let on_its_way = (self.hop_delay + self.advertiser.pause) * self.hops_above_parent();
                     self.settle_at.get_or_insert(now + SETTLING_TIME + on_its_way);
                 }
             }
@@ -411,6 +417,7 @@ impl Router {
 
     fn advertise(&mut self, now: Time, delay: Duration, targets: impl IntoIterator<Item = Target>) {
         if let Some(parent) = self.parent {
+            let delay = delay.max(self.advertiser.pause);
             self.advertiser.advertise(now + jitter(delay, 0.5, 1.0, &mut self.random), parent, targets);
         }
     }

@@ -160,6 +160,21 @@ fn of0_finds_the_shortest_paths_on_perfect_links() {
 }
 
 #[test]
+fn with_delayed_daos_a_node_is_connected_only_once_the_root_can_reach_it() {
+    let mut line = Grid::new(8, Objective::Mrhof, 0.0, 1);
+    line.dead = (8..64).collect();
+    line.routers.iter_mut().for_each(|router| router.delay_daos(Duration::from_secs(10)));
+    let mut connected = Vec::new();
+    for _ in 0..300 {
+        line.run(1);
+        connected = line.alive();
+        connected.retain(|&node| line.routers[node].is_connected());
+        assert!(connected.iter().all(|&node| line.send(0, node).is_some()), "at {:?}", line.now);
+    }
+    assert_eq!(connected.len(), 8);
+}
+
+#[test]
 fn routes_are_refreshed_before_they_expire() {
     let mut grid = Grid::new(3, Objective::Mrhof, 0.0, 1);
     grid.run(3 * 3600);

@@ -103,6 +103,8 @@ section!(Rpl {
     dio_doublings: u8 = rpl::Config::default().dio_doublings,
     /// Trickle's redundancy constant.
     dio_redundancy: u8 = rpl::Config::default().dio_redundancy,
+    /// Paces DAOs on every hop. A mesh of thousands of nodes needs about a second.
+    dao_delay: Span = Span::seconds(0.0),
 });
 
 section!(Limits {
