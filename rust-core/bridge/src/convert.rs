@@ -17,8 +17,12 @@ pub fn time(nanoseconds: i64) -> Time {
 }
 
 /// Far enough from overflow that a simulator can add to it.
+pub fn nanoseconds(span: Duration) -> i64 {
+    span.as_nanos().min(i64::MAX as u128 / 2) as i64
+}
+
 pub fn timeout(time: Option<Time>) -> i64 {
-    time.map_or(-1, |time| time.0.as_nanos().min(i64::MAX as u128 / 2) as i64)
+    time.map_or(-1, |time| nanoseconds(time.0))
 }
 
 /// When a node first dies.
@@ -109,7 +113,7 @@ pub fn links(
         server,
         clients,
         bits_per_second: link.bits_per_second,
-        delay: timeout(Some(Time(link.delay))),
+        delay: nanoseconds(link.delay),
         loss: link.loss,
         initial_window: link.initial_window_segments,
         segment_bytes: link.segment_bytes,

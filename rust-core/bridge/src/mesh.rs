@@ -6,10 +6,9 @@ use pqsim_core::event::{Loss, NodeId};
 use pqsim_core::frag::lowpan::Addressing;
 use pqsim_core::mesh::{Config, Extras, Mesh, Outgoing, ROOT, Requests};
 use pqsim_core::metrics::{RadioRecord, Recorder, Results};
-use pqsim_core::time::Time;
 use pqsim_core::wired::ConnectionId;
 
-use crate::convert::{self, time, timeout};
+use crate::convert::{self, nanoseconds, time, timeout};
 use crate::ffi::{Control, Datagram, LinkLoss, MeshNodeSettings, MeshSettings, RadioState, Step, TcpSignal};
 use crate::guard::guard;
 
@@ -48,7 +47,7 @@ impl MeshRun {
             let nodes = (0..).zip(&network.positions);
             Ok(MeshSettings {
                 seed: *seed,
-                duration: timeout(Some(Time(*duration))),
+                duration: nanoseconds(*duration),
                 nodes: nodes
                     .map(|(node, &position)| MeshNodeSettings {
                         position,
@@ -71,8 +70,8 @@ impl MeshRun {
                 fast_channel: !extras.stock_channel,
                 pcap_path: self.pcap_path.clone().unwrap_or_default(),
                 signed_routing: extras.signed_routing,
-                routing_delay: timeout(Some(Time(extras.routing_delay(config)))),
-                dao_delay: timeout(Some(Time(extras.dao_delay))),
+                routing_delay: nanoseconds(extras.routing_delay(config)),
+                dao_delay: nanoseconds(extras.dao_delay),
                 backhaul: backhaul.unwrap_or_default(),
             })
         })

@@ -3,10 +3,9 @@
 use anyhow::Result;
 use pqsim_core::event::NodeId;
 use pqsim_core::metrics::{Recorder, Results};
-use pqsim_core::time::Time;
 use pqsim_core::wired::{Command, Config, ConnectionId, SERVER, Wired};
 
-use crate::convert::{self, time, timeout};
+use crate::convert::{self, nanoseconds, time, timeout};
 use crate::ffi::{Step, TcpSignal, WiredSettings};
 use crate::guard::guard;
 
@@ -35,7 +34,7 @@ impl WiredRun {
             let Config { seed, duration, nodes, uplinks, kills, .. } = self.wired.config();
             Ok(WiredSettings {
                 seed: *seed,
-                duration: timeout(Some(Time(*duration))),
+                duration: nanoseconds(*duration),
                 links: convert::links(uplinks, (SERVER, (1..*nodes).collect()), self.pcap_path.as_deref()),
                 kills: (0..*nodes).map(|node| convert::kill(kills, node)).collect(),
             })

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use pqsim_core::metrics::{Recorder, Results};
-use pqsim_core::time::Time;
 use pqsim_core::v2x::road::RoadResult;
 use pqsim_core::v2x::{Changes, Config, Frame, Radio, World, wsmp};
 
 use super::capture::Capture;
 use super::ffi::{V2xFrame, V2xMove, V2xSettings, V2xStep};
-use crate::convert::{time, timeout};
+use crate::convert::{nanoseconds, time, timeout};
 use crate::guard::guard;
 
 const CANNOT_CAPTURE: &str = "cannot write the capture";
@@ -46,7 +45,7 @@ impl V2xRun {
             let (aifsn, contention_window) = radio.access_category.contention();
             Ok(V2xSettings {
                 seed,
-                duration: timeout(Some(Time(duration))),
+                duration: nanoseconds(duration),
                 frequency_hz: Radio::FREQUENCY_HZ,
                 power_dbm: radio.power_dbm,
                 sensitivity_dbm: radio.sensitivity_dbm,
