@@ -76,7 +76,7 @@ fn a_bad_setting_is_refused_with_its_key_and_the_cause() {
         ("security.block_size=500B", "no CoAP block size"),
         ("network.limits.mac_queue=4", "security.block_size: a block of 512B takes up to 6 frames"),
         ("network.rpl.dio_interval_min=4s", "the nearest is 4096ms"),
-        ("network.rpl.dao_delay=1min", "network.rpl.dao_delay"),
+        ("network.rpl.dao_delay=1min", "network.rpl.dao_delay: 1min is out of range"),
         ("network.layout.width=5m", "does not apply"),
         ("network.layout={kind: file, file: none.csv}", "none.csv: cannot open"),
         ("network.layout={kind: file, file: huge.csv}", "limit of 256 MiB"),
