@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ndarray::Array1;
+pub use pqsim_device::factor_between;
 use pqsim_report::rounded;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
@@ -42,11 +43,6 @@ pub fn binomial_interval(chance: f64, trials: u64, confidence: f64) -> anyhow::R
     let tail = (1.0 - confidence) / 2.0;
     Ok([tail, 1.0 - tail]
         .map(|share| (0..trials).find(|&count| binomial.cdf(count) >= share).unwrap_or(trials)))
-}
-
-/// How many times the larger is the smaller.
-pub fn factor_between(a: f64, b: f64) -> f64 {
-    (a / b).max(b / a)
 }
 
 pub fn times(factor: f64) -> String {

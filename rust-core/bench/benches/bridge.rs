@@ -7,6 +7,7 @@ use criterion::Criterion;
 use oqs::ffi::common::{OQS_CPU_EXT, OQS_CPU_has_extension, OQS_STATUS};
 use oqs::ffi::{kem, sig};
 use pqsim_bench::ffi::time_through_bridge;
+use pqsim_bench::median;
 
 const OPERATIONS: [(&str, &str); 6] = [
     ("ML-KEM-512", "keygen"),
@@ -53,12 +54,6 @@ fn time_directly(algorithm: &str, operation: &str, calls: u64) -> Duration {
         sig::OQS_SIG_free(sig);
         elapsed
     }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 /// Criterion times the bridge. Each of its batches is paired with a direct one, since a shared machine's speed

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use pqsim_bench::median;
 use serde_json::{Value, json};
 
 const ROUNDS: usize = 5;
@@ -31,11 +32,7 @@ fn pqsim(folder: &Path, arguments: &[&str]) -> Result<Usage> {
 
 /// Each round ran both sides, so that a drift of the machine meets both. Returns the median ratio.
 fn compare(what: &str, unit: &str, rounds: &[[Usage; 2]], figure: fn(&Usage) -> f64) -> f64 {
-    let median = |of: &dyn Fn(&[Usage; 2]) -> f64| {
-        let mut values: Vec<f64> = rounds.iter().map(of).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
+    let median = |of: &dyn Fn(&[Usage; 2]) -> f64| median(rounds.iter().map(of));
     let [first, second] = [0, 1].map(|side| median(&|round| figure(&round[side])));
     let ratio = median(&|[first, second]| figure(first) / figure(second));
     println!("{what}: {first:.2} {unit} against {second:.2} {unit}, a ratio of {ratio:.2}");

@@ -7,6 +7,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use pqsim_bench::median;
 use serde_json::Value;
 
 fn pqsim() -> Result<Command> {
@@ -46,12 +47,6 @@ impl Run {
     fn peak_mib(&self) -> f64 {
         self.0["sources"]["host"]["peak_memory_mib"].as_f64().unwrap_or(f64::NAN)
     }
-}
-
-fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 /// A shared machine's speed drifts, so the fast channel runs again and again for as long as the stock one does.

@@ -2,6 +2,12 @@
 
 use pqsim_bridge as _;
 
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 #[cxx::bridge(namespace = "pqsim::bench")]
 pub mod ffi {
     unsafe extern "C++" {

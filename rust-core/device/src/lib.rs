@@ -35,4 +35,4 @@ pub use memory::Need;
 pub use profile::Profile;
 pub use scores::{Trial, trials};
 pub use timing::significant;
-pub use trials::LeftOut;
+pub use trials::{LeftOut, factor_between};

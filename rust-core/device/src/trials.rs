@@ -47,7 +47,7 @@ impl LeftOut {
     }
 }
 
-pub(super) fn factor_between(a: f64, b: f64) -> f64 {
+pub fn factor_between(a: f64, b: f64) -> f64 {
     (a / b).max(b / a)
 }
 

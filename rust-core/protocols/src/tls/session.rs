@@ -7,6 +7,7 @@ use std::sync::Arc;
 use pqsim_base::random::Stream;
 use pqsim_base::time::Time;
 use pqsim_device::cpu::Job;
+use rustls::AlertDescription::BadRecordMac;
 use rustls::client::UnbufferedClientConnection;
 use rustls::pki_types::ServerName;
 use rustls::server::UnbufferedServerConnection;
@@ -48,8 +49,8 @@ pub struct Output {
 pub enum Failure {
     /// This end found the fault. Its alert is among the records.
     Found(HandshakeFailure),
-    /// The peer sent an alert.
-    Told,
+    /// The peer sent an alert. Most of them refuse the handshake, and one rejects a record.
+    Told { is_refusal: bool },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -189,7 +190,7 @@ fn step<Data>(status: UnbufferedStatus<Data>, write: Write, output: &mut Output)
 
 fn failure(error: &Error) -> Failure {
     Failure::Found(match error {
-        Error::AlertReceived(_) => return Failure::Told,
+        Error::AlertReceived(alert) => return Failure::Told { is_refusal: *alert != BadRecordMac },
         Error::InvalidCertificate(CertificateError::Expired) => HandshakeFailure::ExpiredCertificate,
         Error::InvalidCertificate(CertificateError::NotValidForName) => HandshakeFailure::WrongName,
         Error::InvalidCertificate(CertificateError::UnknownIssuer) => HandshakeFailure::UnknownIssuer,

@@ -6,11 +6,10 @@ use std::time::Duration;
 use pqsim_base::ids::{MessageId, NodeId, Purpose};
 use pqsim_base::time::Time;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Concern;
 use super::handshakes::Handshake;
-use super::ledger::{Ledger, Spool};
+use super::ledger::{Ledger, Spool, checksum};
 use super::nodes::{NodeRecord, Nodes, RadioRecord};
 use super::spending::AirCost;
 use super::steady::{FlowId, StartUp};
@@ -56,7 +55,7 @@ pub(super) struct Message {
     pub(super) from: NodeId,
     pub(super) generated: Time,
     pub(super) bytes: usize,
-    pub(super) digest: [u8; 8],
+    pub(super) digest: u64,
     /// Unless it is a broadcast.
     pub(super) to: Option<NodeId>,
     /// Whether its sender was observed.
@@ -134,10 +133,6 @@ pub struct Recorder {
     pub(super) routing: AirCost,
     pub(super) concerns: BTreeSet<Concern>,
     pub(super) waived: BTreeSet<Concern>,
-}
-
-fn digest(payload: &[u8]) -> [u8; 8] {
-    *Sha256::digest(payload).first_chunk().expect("SHA-256 is longer than 8 bytes")
 }
 
 impl Recorder {
@@ -250,7 +245,7 @@ impl Recorder {
 
     fn add_message(&mut self, now: Time, flow: FlowId, receipts: Vec<Receipt>, payload: &[u8]) -> MessageId {
         let (from, to) = flow;
-        let (bytes, digest, observed) = (payload.len(), digest(payload), !self.node(from).unobserved);
+        let (bytes, digest, observed) = (payload.len(), checksum(payload), !self.node(from).unobserved);
         if !receipts.is_empty() {
             self.start_up.message_generated(now, flow);
         }
@@ -333,7 +328,7 @@ impl Recorder {
             }
             Event::Deliver { message, ref payload, .. } => {
                 let message = self.messages.get_mut(message.0);
-                let intact = digest(payload) == message.digest;
+                let intact = checksum(payload) == message.digest;
                 let mut counts = false;
                 for Receipt { fate, .. } in message.receipts_at(node) {
                     if intact {

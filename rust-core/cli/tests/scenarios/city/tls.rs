@@ -81,6 +81,17 @@ fn a_bad_certificate_fails_the_handshake_with_its_cause() {
 }
 
 #[test]
+fn a_client_with_a_certificate_waits_for_the_servers_own_word() {
+    let tls = "security.tls={client_certificates: true, messages_per_connection: 1}";
+    let busy = ["network.nodes=2", "duration=2s", "traffic={interval: 10ms, start_window: 0s}"];
+    let run = run(WIRED, &[&busy[..], &[tls, "network.link.initial_window=20"]].concat());
+    let starts = Vec::from_iter(run.table("connections").iter().map(|row| 1e3 * row.number("start_s")));
+    assert!(starts.len() > 5);
+    // The server has accepted it after two and a half round trips, but the client cannot know that yet.
+    assert!(starts.windows(2).all(|pair| pair[1] - pair[0] > 3.0 * ROUND_TRIP_MS + 20.0), "{starts:?}");
+}
+
+#[test]
 fn later_connections_resume() {
     let run = run(WIRED, &["security.tls.resumption=true", "security.tls.messages_per_connection=1"]);
     let connections = run.table("connections");

@@ -21,8 +21,9 @@ impl Streams {
             {
                 self.write(cx, id, message, &reading);
             }
+            // Only the server's close tells a client with a certificate that it was accepted.
             let connection = &self.connections[&id];
-            if !connection.ends[CLIENT].closing || connection.history.completed.is_none() {
+            if !connection.ends[CLIENT].closing || !connection.established || self.is_mutual() {
                 return;
             }
             self.release(cx);
@@ -63,9 +64,12 @@ impl Streams {
         (client.current, client.eager, client.failures) = (None, eager, 0);
     }
 
+    /// For the accounts, such a handshake lasts until the server has accepted the client's certificate.
+    fn is_mutual(&self) -> bool {
+        self.sessions.is_some() && self.keys.tls.client_certificates
+    }
+
     pub(crate) fn perform(&mut self, cx: &mut Context, step: StreamStep) {
-        // A handshake with client certificates lasts until the server has accepted the client's.
-        let mutual = self.sessions.is_some() && self.keys.tls.client_certificates;
         match step {
             StreamStep::Report(event) => cx.events.push(event),
             StreamStep::Retry => {}
@@ -73,32 +77,37 @@ impl Streams {
                 if !self.connections.contains_key(&id) => {}
             StreamStep::Established(id) => {
                 self.connection(id).established = true;
-                if !mutual {
+                if !self.is_mutual() {
                     self.complete(cx, id);
                 }
             }
-            StreamStep::Accepted(id) if mutual => self.complete(cx, id),
-            StreamStep::Deadline(id) if self.connections[&id].history.completed.is_none() => {
+            StreamStep::Accepted(id) if self.is_mutual() => self.complete(cx, id),
+            StreamStep::Deadline(id) if !self.connections[&id].established => {
                 self.connection(id).history.failure.get_or_insert(HandshakeFailure::Timeout);
                 self.close_socket(cx, id, CLIENT);
                 self.finish_end(cx, id, CLIENT, Loss::ConnectionLost);
             }
             StreamStep::Accepted(_) | StreamStep::Deadline(_) => {}
             StreamStep::Ended(id) => {
-                match self.client(cx.id).current.filter(|current| *current == id) {
-                    Some(_) if self.connections[&id].history.completed.is_some() => self.release(cx),
-                    Some(_) => self.fail(cx, id),
-                    None => {}
+                if self.client(cx.id).current == Some(id) {
+                    self.end(cx, id);
                 }
                 self.retire_if_over(cx, id);
             }
         }
     }
 
-    fn fail(&mut self, cx: &mut Context, id: ConnectionId) {
-        let cause = *self.connection(id).history.failure.get_or_insert(HandshakeFailure::NoResponse);
-        self.report(cx, id, Stage::Failed(cause));
-        cx.events.push(Event::Connected { client: cx.id, server: None });
+    fn end(&mut self, cx: &mut Context, id: ConnectionId) {
+        let Connection { history, established, ends: [end, _], .. } = self.connection(id);
+        let seemed_fine = *established && !end.refused;
+        if history.completed.is_none() {
+            let cause = *history.failure.get_or_insert(HandshakeFailure::NoResponse);
+            self.report(cx, id, Stage::Failed(cause));
+            cx.events.push(Event::Connected { client: cx.id, server: None });
+        }
+        if seemed_fine {
+            return self.release(cx);
+        }
         let client = self.client(cx.id);
         let retry = cx.now + back_off(client.failures, cx.random.stream("tls timers"));
         (client.current, client.eager, client.not_before) = (None, true, retry);
@@ -107,8 +116,7 @@ impl Streams {
     }
 
     fn complete(&mut self, cx: &mut Context, id: ConnectionId) {
-        let History { client: node, ref negotiated, .. } = self.connections[&id].history;
-        let agreed = negotiated.clone();
+        let History { client: node, negotiated: agreed, .. } = self.connections[&id].history.clone();
         if self.clients[&node].current != Some(id) {
             return;
         }

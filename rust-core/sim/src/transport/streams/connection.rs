@@ -23,6 +23,8 @@ pub struct End {
     /// It reads no more either.
     pub done: bool,
     pub socket_closed: bool,
+    /// An alert has refused its handshake, which for a client's certificate comes after the client has keys.
+    pub refused: bool,
 }
 
 impl End {

@@ -120,7 +120,8 @@ impl Streams {
             }
             None if !output.peer_closed => {}
             None if side == SERVER => self.shut_down(cx, id, SERVER),
-            None | Some(Failure::Told) => {
+            told => {
+                self.connection(id).ends[side].refused = told == Some(Failure::Told { is_refusal: true });
                 self.close_socket(cx, id, side);
                 self.finish_end(cx, id, side, Loss::ConnectionLost);
             }
