@@ -8,6 +8,7 @@ const SOURCES: &[&str] = &[
     "cmake",
     "ns3-module",
     "omnetpp-module/driver",
+    "omnetpp-module/src",
     "rust-core/base/src",
     "rust-core/bridge/src",
     "rust-core/cli/src",

@@ -16,7 +16,7 @@ time_through_bridge(rust::Str algorithm, rust::Str operation, uint64_t calls)
     // Other keys each time, since the time to sign depends on the key.
     static uint64_t run = 0;
     rust::Box<World> world = new_ns3_world(1, run++);
-    world->add_node(0, -1, "esp32-p4", "central", false);
+    world->add_node(0, {"esp32-p4", "central", -1, false, false});
     int64_t now = 0;
     auto compute = [&](Operation what, const Operands& operands) {
         Computed result = world->compute(now, 0, what, operands);

@@ -9,7 +9,7 @@ use pqsim_base::time::Time;
 use pqsim_protocols::rpl::{Config, Objective};
 use pqsim_sim::accounts::{DatagramId, RadioState};
 use pqsim_sim::event::{Control, Event, Loss};
-use pqsim_sim::tcp::{Command, Signal};
+use pqsim_sim::tcp::{Command, Signal, SocketEvent};
 use pqsim_sim::world::{Output, Step, Udp};
 
 use crate::ffi::{self, Action};
@@ -25,6 +25,10 @@ pub fn nanoseconds(span: Duration) -> i64 {
 
 pub fn timeout(time: Option<Time>) -> i64 {
     time.map_or(-1, |time| nanoseconds(time.0))
+}
+
+pub fn message(id: i64) -> Option<MessageId> {
+    usize::try_from(id).ok().map(MessageId)
 }
 
 pub fn datagram(id: i64) -> Option<DatagramId> {
@@ -153,11 +157,26 @@ fn output((node, output): (NodeId, Output)) -> Option<ffi::Output> {
         Output::Datagram { to: peer, label, message, bytes } => {
             To { peer, bytes, label: label.map_or(-1, |id| id.0 as i64), ..about(Action::Datagram, message) }
         }
-        Output::Frame { label, is_last, bytes } => To {
+        Output::Frame { label, message, is_last, bytes } => To {
             bytes,
-            label: label.map_or(-1, |label| label as i64),
-            ..to(if is_last { Action::LastFrame } else { Action::Frame })
+            label: label as i64,
+            ..about(if is_last { Action::LastFrame } else { Action::Frame }, message)
         },
+        Output::Adopted(id) => To { label: id.0 as i64, ..to(Action::Adopted) },
+        Output::Socket(id, event) => {
+            let (action, bytes, amount) = match event {
+                SocketEvent::Records { bytes, plaintext_bytes } => {
+                    (Action::Send, bytes, plaintext_bytes as f64)
+                }
+                SocketEvent::Plaintext(bytes) => (Action::Plaintext, bytes, 0.0),
+                SocketEvent::PeerClosed => (Action::PeerClosed, Vec::new(), 0.0),
+                SocketEvent::Failed(_) => (Action::Failed, Vec::new(), 0.0),
+                SocketEvent::Shut => (Action::Close, Vec::new(), 0.0),
+                SocketEvent::Ended => (Action::Ended, Vec::new(), 0.0),
+                SocketEvent::Flight(_) | SocketEvent::Established(_) => return None,
+            };
+            To { label: id.0 as i64, bytes, amount, ..to(action) }
+        }
         Output::Tcp(Command::Connect(id)) => To { label: id.0 as i64, ..to(Action::Connect) },
         Output::Tcp(Command::Send(id, bytes)) => To { label: id.0 as i64, bytes, ..to(Action::Send) },
         Output::Tcp(Command::Close(id)) => To { label: id.0 as i64, ..to(Action::Close) },

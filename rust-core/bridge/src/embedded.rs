@@ -3,39 +3,64 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use pqsim_base::random;
 use pqsim_crypto::{Kem, Signer, cache};
 use pqsim_device::{ImportOptions, Profile};
-use pqsim_results::{Labels, Manifest, add_embedded_run, devices};
-use pqsim_sim::settings::{self, Estimates, Form, Kind, decode};
+use pqsim_results::files::{create_folder, move_files};
+use pqsim_results::{Capture, Job, Labels, Manifest, add_embedded_run, devices, write_run};
+use pqsim_sim::accounts::{Column, PROGRAM_PREFIX};
+use pqsim_sim::settings::{self, Device, Form, Kind, decode};
 use pqsim_sim::world;
 use rand::RngExt;
 
 use crate::convert::time;
-use crate::ffi::{self, Attribute, RunLabels, Step};
-use crate::guard::guard;
-use crate::world::{Loaded, World};
+use crate::ffi::{self, Attribute, Campaign, Host, RunLabels, Step};
+use crate::guard::{guard, guard_action};
+use crate::world::{CANNOT_CAPTURE, Loaded, World};
 
-fn new_world(kind: Kind, seed: u64) -> Box<World> {
-    let loaded = Loaded { seed, has_streams: kind == Kind::Ns3Program, ..Loaded::default() };
-    Box::new(World::around(world::World::embedded(kind, seed), loaded))
+const MOST_FIGURES: usize = 100;
+
+fn new_world(kind: Kind, seed: u64, job: Option<Job>) -> Box<World> {
+    let mut core = world::World::embedded(kind, seed);
+    // A program must still run where it has no temporary folder. Its accounts then stay in memory.
+    tempfile::tempfile().into_iter().for_each(|scratch| core.accounts().spool_to(scratch));
+    Box::new(World::around(
+        core,
+        Loaded { seed, has_streams: kind == Kind::Ns3Program, job, ..Loaded::default() },
+    ))
 }
 
 pub fn new_ns3_world(simulator_seed: u64, run: u64) -> Result<Box<World>> {
     guard(|| {
-        let mut world = new_world(
-            Kind::Ns3Program,
-            random::stream(run, 0, &format!("simulator seed {simulator_seed}")).random(),
+        let job = Job::of_this_process()?;
+        ensure!(
+            job.as_ref().is_none_or(|job| job.simulator_seed == run || job.labels.repetition == 0),
+            "the program sets RngRun itself, so all repetitions would be alike. Remove that call, or give its argument \
+             the value $seed in program.arguments"
         );
-        // A program must still run where it has no temporary folder. Its accounts then stay in memory.
-        tempfile::tempfile().into_iter().for_each(|scratch| world.core.accounts().spool_to(scratch));
-        Ok(world)
+        let seed = random::stream(run, 0, &format!("simulator seed {simulator_seed}")).random();
+        Ok(new_world(Kind::Ns3Program, seed, job))
     })
 }
 
 pub fn new_veins_world(seed: u64) -> Result<Box<World>> {
-    guard(|| Ok(new_world(Kind::VeinsProject, seed)))
+    guard(|| Ok(new_world(Kind::VeinsProject, seed, Job::of_this_process()?)))
+}
+
+pub fn campaign() -> Result<Campaign> {
+    let attribute = |(name, value)| Attribute { name, help: String::new(), form: ffi::Form::Text, value };
+    guard(|| {
+        Ok(Job::of_this_process()?.map_or_else(
+            Campaign::default,
+            |Job { trace, attributes, parameters, .. }| Campaign {
+                is_active: true,
+                trace,
+                attributes: attributes.into_iter().map(attribute).collect(),
+                parameters,
+            },
+        ))
+    })
 }
 
 pub fn attributes(of_veins: bool) -> Vec<Attribute> {
@@ -67,29 +92,28 @@ fn load_profile(device: &str) -> Result<Profile> {
 }
 
 impl World {
-    pub(crate) fn add_node(
-        &mut self,
-        node: u32,
-        stream: i64,
-        device: &str,
-        estimates: &str,
-        frames_seen: bool,
-    ) -> Result<Step> {
+    pub(crate) fn add_node(&mut self, node: u32, host: &Host) -> Result<Step> {
         guard(|| {
-            let Loaded { seed, has_streams, ref mut profiles, .. } = self.loaded;
-            let key = (
-                device.to_owned(),
-                decode::<Estimates>(&estimates.into()).context("Estimates must be central, low or high")?,
-            );
+            let Loaded { seed, has_streams, ref mut profiles, ref job, .. } = self.loaded;
+            let Host { stream, frames_seen, .. } = *host;
+            let is_root = host.is_root || job.as_ref().is_some_and(|job| job.roots.contains(&node));
+            let given = job.as_ref().and_then(|job| job.devices[usize::from(is_root)].as_ref());
+            let estimates = match job.as_ref().and_then(|job| job.estimates) {
+                Some(estimates) => estimates,
+                None => decode(&host.estimates.into()).context("Estimates must be central, low or high")?,
+            };
+            let key = (given.map_or_else(|| host.device.to_owned(), Device::name), estimates);
             if !profiles.contains_key(&key) {
-                profiles.insert(key.clone(), key.1.apply(load_profile(device).context("device")?).into());
+                let profile =
+                    given.map_or_else(|| load_profile(host.device), Job::profile).context("device")?;
+                profiles.insert(key.clone(), estimates.apply(profile).into());
             }
             let seed = if has_streams {
                 random::stream(seed, 0, &format!("stream {stream}")).random()
             } else {
                 seed
             };
-            Ok(self.core.add_host(node, seed, Rc::clone(&profiles[&key]), frames_seen).into())
+            Ok(self.core.add_host(node, seed, (Rc::clone(&profiles[&key]), is_root), frames_seen).into())
         })
     }
 
@@ -116,6 +140,35 @@ impl World {
         self.core.protected_nothing()
     }
 
+    pub(crate) fn set_warm_up(&mut self, span: i64) -> Result<()> {
+        guard_action(|| self.core.accounts().recorder.set_warm_up(time(span).0))
+    }
+
+    pub(crate) fn start_capture(&mut self, folder: &str) -> Result<()> {
+        guard(|| {
+            let folder =
+                self.loaded.job.as_ref().and_then(|job| job.folder.parent()).unwrap_or(Path::new(folder));
+            create_folder(folder)?;
+            let captures = self.loaded.captures.insert(tempfile::tempdir_in(folder).context(CANNOT_CAPTURE)?);
+            self.capture = Some(Capture::create(&captures.path().join("air.pcap")).context(CANNOT_CAPTURE)?);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn add_figure(&mut self, name: &str, value: f64) -> Result<()> {
+        guard(|| {
+            let column = Column::of_program(&format!("{PROGRAM_PREFIX}{name}")).with_context(|| {
+                format!("`{name}` cannot name a figure; use up to 60 small letters, digits and underscores")
+            })?;
+            *self.loaded.figures.entry(column.name).or_default() += value;
+            ensure!(
+                self.loaded.figures.len() <= MOST_FIGURES,
+                "a program can add up to {MOST_FIGURES} figures"
+            );
+            Ok(())
+        })
+    }
+
     pub(crate) fn write_results(
         &mut self,
         now: i64,
@@ -124,10 +177,21 @@ impl World {
         trace: bool,
     ) -> Result<()> {
         guard(|| {
-            let labels = Labels { case: run.name.clone(), repetition: run.repetition, seed: run.seed };
-            let devices: Vec<_> = self.loaded.profiles.values().map(|profile| &**profile).collect();
+            let Loaded { profiles, job, figures, captures, .. } = &self.loaded;
+            let job = job.as_ref().filter(|_| folder.is_empty());
+            let own = || Labels { case: run.name.clone(), repetition: run.repetition, seed: run.seed };
+            let (labels, trace) = job.map_or_else(|| (own(), trace), |job| (job.labels.clone(), job.trace));
+            let devices: Vec<_> = profiles.values().map(|profile| &**profile).collect();
             let manifest = Manifest::new(run.simulator.clone(), labels, trace, run.host_seconds);
-            add_embedded_run(Path::new(folder), self.core.results(time(now), trace), &devices, manifest)
+            let mut results = self.core.results(time(now), trace);
+            results.row.extend(figures.iter().map(|(&name, &value)| (name, value.into())));
+            self.capture.take().map(Capture::close).transpose().context(CANNOT_CAPTURE)?;
+            let captures = captures.as_ref().map(|captures| captures.path());
+            let Some(Job { folder, .. }) = job else {
+                return add_embedded_run(Path::new(folder), results, &devices, (manifest, captures));
+            };
+            captures.map(|captures| move_files(captures, folder)).transpose()?;
+            write_run(folder, results, &devices, manifest)
         })
     }
 }

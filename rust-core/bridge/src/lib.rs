@@ -8,10 +8,12 @@ mod embedded;
 mod guard;
 mod network;
 mod rpl;
+mod sockets;
 mod world;
 
-use embedded::{attributes, check_algorithms, check_device, new_ns3_world, new_veins_world};
+use embedded::{attributes, campaign, check_algorithms, check_device, new_ns3_world, new_veins_world};
 use rpl::{RplRouter, new_rpl_router};
+use world::faintest_dbm;
 pub use world::{Progress, World};
 
 /// The C++ header of this bridge, and the path by which adapters include it.
@@ -184,6 +186,50 @@ pub mod ffi {
         label: i64,
     }
 
+    /// `sim::world::TcpEnds`. A negative `peer` is none.
+    struct TcpEnds<'a> {
+        is_client: bool,
+        ports: [u16; 2],
+        address: &'a str,
+        peer: i64,
+    }
+
+    enum Treatment {
+        Protected,
+        Counted,
+        Untouched,
+        Refused,
+    }
+
+    /// `sim::world::FromSocket`.
+    enum FromSocket {
+        Connected,
+        Written,
+        Read,
+        Shut,
+        Arrived,
+        Finished,
+        Gone,
+    }
+
+    /// `sim::accounts::Heard`. A negative `from` is none.
+    struct Heard {
+        from: i64,
+        end: i64,
+        power_dbm: f64,
+        noise_dbm: f64,
+        sensitivity_dbm: f64,
+    }
+
+    /// A frame of 802.11p that a radio starts on. One that is none of the core's has a negative label and no WSM.
+    struct SentFrame<'a> {
+        label: i64,
+        wsm: &'a [u8],
+        user_priority: u8,
+        psdu_bytes: usize,
+        airtime: i64,
+    }
+
     struct HostLink {
         max_datagram: usize,
         lowpan: bool,
@@ -196,14 +242,23 @@ pub mod ffi {
         /// `bytes` go to `peer` over UDP. They carry or acknowledge `message` or, if that is negative, a handshake.
         #[default]
         Datagram,
-        /// `bytes` are a WSM to broadcast.
+        /// `bytes` are a WSM of `message`'s to broadcast.
         Frame,
         /// The same for a message's last.
         LastFrame,
-        /// These three are for the TCP connection `label`.
+        /// These are for the TCP connection `label`.
         Connect,
+        /// `bytes` carry `amount` of what a user's application wrote.
         Send,
         Close,
+        /// The core protects or counts the socket that has just opened.
+        Adopted,
+        /// `bytes` are for the socket's application. This answers each arrival.
+        Plaintext,
+        PeerClosed,
+        Failed,
+        /// The core has forgotten the socket.
+        Ended,
         /// `control` is to be sent as it is.
         ControlOut,
         /// `control` is for the router.
@@ -211,7 +266,7 @@ pub mod ffi {
         Departed,
         /// To `position`.
         Moved,
-        /// The UDP datagram to or from `peer` is the core's now. One that is sent becomes `message`.
+        /// The UDP datagram or the broadcast to or from `peer` is the core's now. One that is sent becomes `message`.
         Taken,
         /// It goes no further, for the cause `name` if that is not empty.
         Discarded,
@@ -328,6 +383,25 @@ pub mod ffi {
         step: Step,
     }
 
+    /// What `pqsim run` asks of a program that it has started.
+    #[derive(Default)]
+    struct Campaign {
+        is_active: bool,
+        trace: bool,
+        attributes: Vec<Attribute>,
+        parameters: Vec<String>,
+    }
+
+    /// The hardware that a program gives a node.
+    struct Host<'a> {
+        device: &'a str,
+        estimates: &'a str,
+        stream: i64,
+        is_root: bool,
+        /// Whether the adapter will report its frames.
+        frames_seen: bool,
+    }
+
     struct RunLabels {
         name: String,
         repetition: u64,
@@ -353,14 +427,8 @@ pub mod ffi {
         fn attributes(of_veins: bool) -> Vec<Attribute>;
         fn check_algorithms(kem: &str, signature: &str) -> Result<()>;
         fn check_device(device: &str) -> Result<()>;
-        fn add_node(
-            &mut self,
-            node: u32,
-            stream: i64,
-            device: &str,
-            estimates: &str,
-            frames_seen: bool,
-        ) -> Result<Step>;
+        fn campaign() -> Result<Campaign>;
+        fn add_node(&mut self, node: u32, host: &Host) -> Result<Step>;
         /// Sets `passes_through` for a Veins NIC that is to leave every message as it is.
         fn configure(
             &mut self,
@@ -377,6 +445,12 @@ pub mod ffi {
             operands: &Operands,
         ) -> Result<Computed>;
         fn protected_nothing(&self) -> bool;
+        fn set_warm_up(&mut self, span: i64) -> Result<()>;
+        /// Captures a Veins project's frames, for the results that are to go to `folder`.
+        fn start_capture(&mut self, folder: &str) -> Result<()>;
+        /// Values of one name add up.
+        fn add_figure(&mut self, name: &str, value: f64) -> Result<()>;
+        /// With an empty `folder`, they are for the campaign.
         fn write_results(&mut self, now: i64, folder: &str, run: &RunLabels, trace: bool) -> Result<()>;
 
         // What happens to a node: `sim::world::Input`. A negative `parent` is none.
@@ -395,19 +469,16 @@ pub mod ffi {
             node: u32,
             from: u32,
             label: i64,
+            message: i64,
             bytes: &[u8],
             attached: &[u8],
         ) -> Result<Step>;
-        /// It changes no timer, and asks for nothing.
-        fn start_frame(
-            &mut self,
-            now: i64,
-            node: u32,
-            label: u64,
-            wsm: &[u8],
-            psdu_bytes: usize,
-            airtime: i64,
-        ) -> Result<()>;
+        /// These three change no timer, and ask for nothing.
+        fn start_frame(&mut self, now: i64, node: u32, frame: &SentFrame) -> Result<()>;
+        /// For each frame that reaches a radio with at least `faintest_dbm`.
+        fn hear_frame(&mut self, now: i64, node: u32, heard: &Heard) -> Result<()>;
+        fn move_station(&mut self, now: i64, node: u32, x: f64, y: f64) -> Result<()>;
+        fn faintest_dbm(noise_dbm: f64) -> f64;
         fn handle_tcp(
             &mut self,
             now: i64,
@@ -424,13 +495,34 @@ pub mod ffi {
             &mut self,
             now: i64,
             node: u32,
-            message: usize,
+            to: u32,
             bytes: usize,
             attached: &[u8],
             is_beacon: bool,
         ) -> Result<Step>;
         fn send_udp(&mut self, now: i64, node: u32, udp: &Udp) -> Result<Step>;
         fn receive_udp(&mut self, now: i64, node: u32, udp: &Udp) -> Result<Step>;
+        fn judge_tcp(&self, node: u32, ends: &TcpEnds) -> Result<Treatment>;
+        fn open_tcp(&mut self, now: i64, node: u32, ends: &TcpEnds) -> Result<Step>;
+        fn handle_socket(
+            &mut self,
+            now: i64,
+            node: u32,
+            connection: usize,
+            what: FromSocket,
+            bytes: &[u8],
+        ) -> Result<Step>;
+        /// Returns the segment's label. Positions count the bytes of a stream from 0.
+        fn send_segment(
+            &mut self,
+            now: i64,
+            node: u32,
+            connection: usize,
+            start: usize,
+            bytes: usize,
+            acknowledged: usize,
+        ) -> Result<i64>;
+        fn report_arrival(&mut self, now: i64, label: usize) -> Result<()>;
         fn send_other_ip(
             &mut self,
             now: i64,

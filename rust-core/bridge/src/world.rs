@@ -5,26 +5,26 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
-use pqsim_base::ids::MessageId;
 use pqsim_base::time::Time;
 use pqsim_crypto::{Kem, Signer};
 use pqsim_device::Profile;
 use pqsim_protocols::ieee1609::wsmp;
-use pqsim_results::Capture;
-use pqsim_sim::accounts::{Observation, Results};
+use pqsim_results::{Capture, Job};
+use pqsim_sim::accounts::{Heard, Observation, Results};
 use pqsim_sim::road::Road;
 use pqsim_sim::settings::Estimates;
 use pqsim_sim::spec::Spec;
 use pqsim_sim::tcp::{ConnectionId, Packet};
 use pqsim_sim::world::{self, Input};
+use tempfile::TempDir;
 
 use crate::convert::{self, datagram, time};
-use crate::ffi::{Control, LinkLoss, RadioState, Step, TcpSignal, Udp};
+use crate::ffi::{self, Control, LinkLoss, RadioState, SentFrame, Step, TcpSignal, Udp};
 use crate::guard::{guard, guard_action};
 
 /// Simulated time crawls in a congested network, so progress is also told after this many reports.
 const REPORTS_PER_PROGRESS: u64 = 100_000;
-const CANNOT_CAPTURE: &str = "cannot write the capture";
+pub const CANNOT_CAPTURE: &str = "cannot write the capture";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Progress {
@@ -40,6 +40,11 @@ pub struct Loaded {
     /// In ns-3, each node's seed follows from its stream.
     pub has_streams: bool,
     pub profiles: BTreeMap<(String, Estimates), Rc<Profile>>,
+    pub job: Option<Job>,
+    /// The program's own, by column.
+    pub figures: BTreeMap<&'static str, f64>,
+    /// Holds the capture until the run has its folder.
+    pub captures: Option<TempDir>,
     /// Matching a name against the catalogue takes as long as a fast operation.
     pub algorithms: BTreeMap<String, Algorithm>,
 }
@@ -56,7 +61,7 @@ pub struct World {
     pub(crate) trace: bool,
     pub(crate) loaded: Loaded,
     road: Option<Box<dyn Road>>,
-    capture: Option<Capture>,
+    pub(crate) capture: Option<Capture>,
     progress: fn(Progress),
     percent: u32,
     reports: u64,
@@ -105,7 +110,7 @@ impl World {
         Ok(self.core.finish(end, self.trace))
     }
 
-    fn step(&mut self, now: i64, node: u32, input: Input) -> Result<Step> {
+    pub(crate) fn step(&mut self, now: i64, node: u32, input: Input) -> Result<Step> {
         guard(|| {
             let step = match &mut self.road {
                 Some(road) => self.core.step_on(&mut **road, time(now), node, input),
@@ -131,24 +136,30 @@ impl World {
         self.step(now, node, Input::Timeout)
     }
 
-    pub(crate) fn start_frame(
-        &mut self,
-        now: i64,
-        node: u32,
-        label: u64,
-        wsm: &[u8],
-        psdu_bytes: usize,
-        airtime: i64,
-    ) -> Result<()> {
-        let airtime = time(airtime).0;
-        self.step(now, node, Input::FrameStarted { label, psdu_bytes, airtime })?;
+    pub(crate) fn start_frame(&mut self, now: i64, node: u32, frame: &SentFrame) -> Result<()> {
+        let (&SentFrame { wsm, user_priority, psdu_bytes, .. }, airtime) = (frame, time(frame.airtime).0);
+        self.step(
+            now,
+            node,
+            Input::FrameStarted { label: frame.label.try_into().ok(), psdu_bytes, airtime },
+        )?;
         // A station that has left may still empty its queue, out of everyone's reach.
-        let (Some(capture), Some(spec), true) = (&mut self.capture, &self.spec, self.core.has_node(node))
-        else {
+        let (Some(capture), true) = (&mut self.capture, self.core.is_station(node) && !wsm.is_empty()) else {
             return Ok(());
         };
-        let frame = wsmp::mac_frame(node, spec.settings.network.radio.access_category.user_priority(), wsm);
+        let frame = wsmp::mac_frame(node, user_priority, wsm);
         guard(|| capture.add(time(now), node, &frame, psdu_bytes, airtime).context(CANNOT_CAPTURE))
+    }
+
+    pub(crate) fn hear_frame(&mut self, now: i64, node: u32, heard: &ffi::Heard) -> Result<()> {
+        let ffi::Heard { from, end, power_dbm, noise_dbm, sensitivity_dbm } = *heard;
+        let heard =
+            Heard { from: from.try_into().ok(), end: time(end), power_dbm, noise_dbm, sensitivity_dbm };
+        guard_action(|| self.core.hear(time(now), node, heard))
+    }
+
+    pub(crate) fn move_station(&mut self, now: i64, node: u32, x: f64, y: f64) -> Result<()> {
+        self.step(now, node, Input::Moved([x, y])).map(drop)
     }
 
     pub(crate) fn kill(&mut self, now: i64, node: u32) -> Result<()> {
@@ -173,10 +184,15 @@ impl World {
     }
 }
 
+pub fn faintest_dbm(noise_dbm: f64) -> f64 {
+    Heard::faintest_dbm(noise_dbm)
+}
+
 /// The functions that only name an input or an observation.
 macro_rules! pass_on {
     ($(fn $input:ident($($given:ident: $type:ty),*) => $value:expr;)+) => {
         impl World {$(
+            #[allow(clippy::too_many_arguments, reason = "C++ passes plain values")]
             pub(crate) fn $input(&mut self, now: i64, node: u32, $($given: $type),*) -> Result<Step> {
                 self.step(now, node, $value)
             }
@@ -194,15 +210,15 @@ macro_rules! pass_on {
 pass_on! {
     fn handle_datagram(from: u32, label: i64, bytes: &[u8])
         => Input::Datagram { from, label: datagram(label), bytes };
-    fn handle_frame(from: u32, label: i64, bytes: &[u8], attached: &[u8])
-        => Input::Frame { from, label: label.try_into().ok(), bytes, attached };
+    fn handle_frame(from: u32, label: i64, message: i64, bytes: &[u8], attached: &[u8])
+        => Input::Frame { from, label: label.try_into().ok(), message: convert::message(message), bytes, attached };
     fn handle_tcp(connection: usize, signal: TcpSignal, bytes: &[u8])
         => Input::Tcp(ConnectionId(connection), convert::signal(signal, bytes)?);
     fn handle_route(parent: i64, routed: bool) => Input::Route { parent: parent.try_into().ok(), routed };
     fn handle_control_out(message: Control) => Input::ControlOut(message.into());
     fn handle_control_in(message: Control) => Input::ControlIn(message.into());
-    fn broadcast(message: usize, bytes: usize, attached: &[u8], is_beacon: bool)
-        => Input::Broadcast { message: MessageId(message), bytes, attached, is_beacon };
+    fn broadcast(to: u32, bytes: usize, attached: &[u8], is_beacon: bool)
+        => Input::Broadcast { to, bytes, attached, is_beacon };
     fn send_udp(udp: &Udp) => Input::UdpOut(udp.into());
     fn receive_udp(udp: &Udp) => Input::UdpIn(udp.into());
     fn send_other_ip(protocol: u8, first_byte: u8, in_tunnel: bool)

@@ -5,6 +5,7 @@ use pqsim_base::table::Table;
 use pqsim_sim::spec::Spec;
 
 use crate::failure::Failure;
+use crate::program;
 use crate::selection::Selection;
 use crate::table::FormatArg;
 
@@ -21,21 +22,29 @@ impl Args {
         let plan = self.selection.plan()?;
         plan.print_warnings();
         let columns = ["case", "repetition", "seed", "nodes", "duration", "protocol", "kem", "signature"];
-        let mut table = Table::new(columns.into_iter().chain(plan.swept_keys.iter().map(String::as_str)));
+        let has_program =
+            plan.variants.iter().any(|variant| variant.resolved.spec.settings.program.is_some());
+        let swept = plan.swept_keys.iter().map(String::as_str);
+        let mut table = Table::new(columns.into_iter().chain(swept).chain(has_program.then_some("command")));
         for run in plan.runs() {
-            let Spec { settings: scenario, protocol, .. } = &run.variant.resolved.spec;
+            let resolved = &run.variant.resolved;
+            let Spec { settings: scenario, protocol, .. } = &resolved.spec;
             let security = &scenario.security;
+            let shown =
+                |key: &str, is_used: bool, text: String| (is_used && resolved.sets(key)).then_some(text);
             let mut row = row![
                 &run.variant.case,
                 run.repetition,
                 run.seed,
                 scenario.network.nodes,
-                scenario.duration.to_string(),
-                protocol.name,
-                protocol.uses_kem.then(|| security.kem.0.to_string()),
-                protocol.uses_signatures.then(|| security.signature.0.to_string()),
+                shown("duration", true, scenario.duration.to_string()),
+                shown("security.protocol", true, protocol.name.to_owned()),
+                shown("security.kem", protocol.uses_kem, security.kem.0.to_string()),
+                shown("security.signature", protocol.uses_signatures, security.signature.0.to_string()),
             ];
             row.extend(run.variant.point.iter().cloned());
+            let command = program::shown(resolved, run.seed).map_err(Failure::BadInput)?;
+            row.extend(has_program.then(|| command.into()));
             table.push(row);
         }
         self.format.print(&table)?;

@@ -7,6 +7,7 @@ mod drivers;
 mod failure;
 mod frag;
 mod init;
+mod program;
 mod reference;
 mod report;
 mod run;
@@ -49,6 +50,9 @@ enum Command {
     /// Make one run in this process; `pqsim run` starts one of these for each
     #[command(hide = true)]
     Simulate(simulate::Args),
+    /// Run OMNeT++ with pqsim's module; `pqsim run` starts one of these for each run of a project
+    #[command(hide = true)]
+    Omnetpp { driver: PathBuf, arguments: Vec<std::ffi::OsString> },
     /// Make one run of a Slurm job array
     #[command(hide = true)]
     Task { array: PathBuf, index: usize },
@@ -68,6 +72,7 @@ fn main() -> ExitCode {
         Command::Frag(args) => args.execute(),
         Command::Doctor(args) => args.execute(),
         Command::Simulate(args) => args.execute(),
+        Command::Omnetpp { driver, arguments } => program::omnetpp(&driver, arguments).map_err(Failure::from),
         Command::Task { array, index } => run::make_task(&array, index).map_err(Failure::from),
     };
     let (status, error) = match outcome {

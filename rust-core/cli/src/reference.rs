@@ -13,12 +13,12 @@ explain what it lists.
 pub fn text() -> String {
     let mut page = OPENING.to_owned();
     let rows = keys().iter().filter_map(key_row);
-    page += &table("## Scenario keys", &["Key", "Networks", "Default", "Range", "Meaning"], rows);
+    page += &table("## Scenario keys", &["Key", "Applies to", "Default", "Range", "Meaning"], rows);
     let rows = PROTOCOLS.iter().map(|protocol| {
-        let kinds = Kind::OF_SCENARIOS.iter().filter(|kind| protocol.runs_in(**kind)).map(Kind::to_string);
+        let kinds = Kind::ALL.iter().filter(|kind| protocol.runs_in(**kind)).map(Kind::to_string);
         vec![code(protocol.name), Vec::from_iter(kinds).join(", "), protocol.help.to_owned()]
     });
-    page += &table("## Protocols", &["`security.protocol`", "Networks", "Is"], rows);
+    page += &table("## Protocols", &["`security.protocol`", "Runs in", "Is"], rows);
     for (title, kind) in [
         ("## Attributes of PqcProtocol", Kind::Ns3Program),
         ("## Parameters of PqcLayer", Kind::VeinsProject),
@@ -60,7 +60,10 @@ pub fn text() -> String {
 }
 
 fn key_row(key: &Key) -> Option<Vec<String>> {
-    let rules: Vec<&Rule> = Kind::OF_SCENARIOS.iter().filter_map(|kind| key.rule(*kind)).collect();
+    let all: Vec<&Rule> = Kind::ALL.iter().filter_map(|kind| key.rule(*kind)).collect();
+    // A program keeps its own value of a key that the scenario leaves out.
+    let mut rules = Vec::from_iter(all.iter().copied().filter(|rule| !rule.kind.is_program()));
+    rules = if rules.is_empty() { all.clone() } else { rules };
     let first = *rules.first()?;
     // What the first kind of network has, and then where the others differ.
     let by_kind = |value: &dyn Fn(&Rule) -> Option<String>| {
@@ -69,10 +72,10 @@ fn key_row(key: &Key) -> Option<Vec<String>> {
             others.map(|rule| format!("{}: {}", rule.kind, value(rule).unwrap_or("unset".to_owned())));
         Vec::from_iter(value(first).into_iter().chain(others)).join("; ")
     };
-    let kinds = Vec::from_iter(rules.iter().map(|rule| rule.kind.to_string()));
+    let kinds = Vec::from_iter(all.iter().map(|rule| rule.kind.to_string()));
     Some(vec![
         code(&key.name.replace('*', "NAME")),
-        if kinds.len() == Kind::OF_SCENARIOS.len() { "all".to_owned() } else { kinds.join(", ") },
+        if kinds.len() == Kind::ALL.len() { "all".to_owned() } else { kinds.join(", ") },
         by_kind(&|rule| key.default_in(rule).map(code)),
         by_kind(&|rule| key.range_in(rule).map(|[low, high]| format!("{low} to {high}"))),
         key.help.to_owned(),

@@ -19,12 +19,15 @@ use pqsim_sim::road::{Highway, Road};
 use pqsim_sim::settings::{Crypto, Kind, Settings};
 use serde_json::{Map, Value, json};
 
-use crate::drivers::Options;
+use crate::drivers::{self, Options};
 use crate::failure::Failure;
+use crate::program;
 use crate::sumo::Sumo;
 
 /// Begins a line that the parent shows at once.
 pub const WARNING: &str = "warning: ";
+/// A user's program does not say how far it has got.
+pub const RUNNING_PROGRAM: &str = "the program is running";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -70,10 +73,7 @@ fn drive(driver: &Path, world: &mut World) -> Result<Option<String>> {
     // SAFETY: the driver was compiled from this program's own sources against this program's bridge header, and
     // both functions have these signatures there. It keeps no pointer to `world` that it uses after it returns.
     unsafe {
-        // Simulators leave destructors to run at exit, so it is never unloaded.
-        let library = Box::leak(Box::new(
-            libloading::Library::new(driver).context("cannot load the simulator's driver")?,
-        ));
+        let library = drivers::load(driver)?;
         let run = library.get::<unsafe extern "C" fn(*mut c_void) -> bool>("pqsim_run")?;
         ensure!(run(std::ptr::from_mut(world).cast()), "the simulation stopped before its end");
         let channel = library.get::<unsafe extern "C" fn() -> *const c_char>("pqsim_channel_used").ok();
@@ -97,13 +97,17 @@ impl Args {
             text.into_iter().for_each(|text| eprintln!("error: {text}"));
             explain(panic);
         }));
-        let Options { driver, simulator, trace } = self.options;
         // File names reach C++ as UTF-8, which the path to the folder need not be.
         std::env::set_current_dir(&self.folder)?;
         let plan = pqsim_scenario::read(Path::new(SCENARIO), &[], &[]).map_err(Failure::BadInput)?;
-        let Resolved { spec, roads, uses, radio_source, .. } = &plan.variants[0].resolved;
+        let resolved @ Resolved { spec, roads, uses, radio_source, .. } = &plan.variants[0].resolved;
         let labels = Labels { case: self.case, repetition: self.repetition, seed: spec.settings.seed };
-        let started = Instant::now();
+        if let Some(own) = &spec.settings.program {
+            let warn = |warning: &str| tell_parent(format_args!("{WARNING}{warning}"));
+            tell_parent(format_args!("{RUNNING_PROGRAM}"));
+            return Ok(program::run(resolved, own, labels, &self.options, warn)?);
+        }
+        let (Options { driver, simulator, trace }, started) = (self.options, Instant::now());
         pqsim_crypto::on_progress(|label, done, total| {
             tell_parent(format_args!("{label} {}%", 100 * done / total.max(1)))
         });

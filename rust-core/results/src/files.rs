@@ -41,6 +41,16 @@ pub fn write_file(path: &Path, text: &str) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Both folders must be on one file system.
+pub fn move_files(from: &Path, to: &Path) -> Result<()> {
+    let each = |entry: std::io::Result<fs::DirEntry>| {
+        entry.and_then(|file| fs::rename(file.path(), to.join(file.file_name())))
+    };
+    fs::read_dir(from)
+        .and_then(|mut files| files.try_for_each(each))
+        .with_context(|| format!("cannot write to {}", to.display()))
+}
+
 /// Removes what a killed writer left in `folder`. The caller must be the only one to write there.
 pub fn remove_drafts(folder: &Path) {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -3,6 +3,7 @@
 mod capture;
 pub mod devices;
 pub mod files;
+mod job;
 mod manifest;
 mod older;
 mod runs_table;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 pub use capture::Capture;
+pub use job::{JOB_VARIABLE, Job};
 pub use manifest::{CostSource, Manifest, TRACE_FILES, write_run, write_traces};
 use pqsim_device::Profile;
 use pqsim_sim::accounts::Results;
@@ -69,12 +71,13 @@ pub fn holds_campaign(out: &Path) -> Result<bool> {
     Ok(out.join(CAMPAIGN).exists() || out.join("runs").exists() && run_names(out)?.iter().any(has_scenario))
 }
 
-/// Adds a run to `out`, whose `runs.csv` then lists it beside those that earlier programs wrote there.
+/// Adds a run to `out`, whose `runs.csv` then lists it beside those that earlier programs wrote there. The files in
+/// `captures` move into its folder.
 pub fn add_embedded_run(
     out: &Path,
     results: Results,
     devices: &[&Profile],
-    manifest: Manifest,
+    (manifest, captures): (Manifest, Option<&Path>),
 ) -> Result<()> {
     ensure!(
         !holds_campaign(out)?,
@@ -89,6 +92,7 @@ pub fn add_embedded_run(
     // Programs may run side by side. A file system without locks is no reason to refuse.
     let lock = File::open(out)?;
     _ = lock.lock();
+    captures.map(|captures| files::move_files(captures, &runs.join(&name))).transpose()?;
     write_run(&runs.join(name), results, devices, manifest)?;
 
     list_embedded_runs(out)

@@ -95,6 +95,17 @@ impl Manifest {
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        write_file(&folder.join(MANIFEST), &(serde_json::to_string_pretty(self)? + "\n"))
+    }
+
+    /// Reads it, and leaves the folder without one.
+    pub fn take(folder: &Path) -> Result<Self> {
+        let manifest = Self::read(folder)?;
+        fs::remove_file(folder.join(MANIFEST))?;
+        Ok(manifest)
+    }
+
     /// Also checks that the run's tables are as it left them.
     pub fn read_whole(folder: &Path) -> Result<Self> {
         let manifest = Self::read(folder)?;
@@ -228,5 +239,5 @@ pub fn write_run(
             manifest.absent.insert(column.to_owned(), why);
         }
     }
-    write_file(&folder.join(MANIFEST), &(serde_json::to_string_pretty(&manifest)? + "\n"))
+    manifest.write(folder)
 }

@@ -25,16 +25,16 @@ static PLACES: LazyLock<HashMap<&str, usize>> =
 pub struct Figures {
     /// One for each of today's columns.
     figures: Vec<Figure>,
-    /// The cells of columns that only an older format has.
-    dropped: Vec<(String, Cell)>,
+    /// The cells of columns that only an older format has, and a program's own figures.
+    others: Vec<(String, Cell)>,
 }
 
 impl Figures {
     pub fn of(manifest: &Manifest) -> Self {
-        let dropped = manifest.results.keys().filter(|column| !PLACES.contains_key(column.as_str()));
+        let others = manifest.results.keys().filter(|column| !PLACES.contains_key(column.as_str()));
         Self {
             figures: columns().map(|column| manifest.figure(column.name)).collect(),
-            dropped: dropped.map(|column| (column.clone(), manifest.cell(column))).collect(),
+            others: others.map(|column| (column.clone(), manifest.cell(column))).collect(),
         }
     }
 
@@ -42,7 +42,7 @@ impl Figures {
         match PLACES.get(column) {
             Some(place) => self.figures[*place].cell(),
             None => {
-                self.dropped.iter().find(|(name, _)| name == column).map_or(&Cell::Empty, |(_, cell)| cell)
+                self.others.iter().find(|(name, _)| name == column).map_or(&Cell::Empty, |(_, cell)| cell)
             }
         }
     }
@@ -54,8 +54,8 @@ impl Figures {
 
 /// Today's columns, then those that only some of these runs have.
 pub fn columns_of<'a>(runs: impl Iterator<Item = &'a Figures>) -> Vec<String> {
-    let dropped = BTreeSet::from_iter(runs.flat_map(|figures| &figures.dropped).map(|(column, _)| column));
-    columns().map(|column| column.name.to_owned()).chain(dropped.into_iter().cloned()).collect()
+    let others = BTreeSet::from_iter(runs.flat_map(|figures| &figures.others).map(|(column, _)| column));
+    columns().map(|column| column.name.to_owned()).chain(others.into_iter().cloned()).collect()
 }
 
 pub struct RunsTable {

@@ -52,7 +52,8 @@ pub fn read(budget: Option<Value>) -> Result<Vec<Limit>> {
         decode(&Value::from_iter([("budget", budget)]))?;
     let numeric = Vec::from_iter(columns().filter(|column| column.unit != Unit::Text));
     let limit = |(column, bounds): (String, Bounds)| {
-        let declared = *names::find("column", &column, &numeric, |column| column.name).context("budget")?;
+        let usual = || names::find("column", &column, &numeric, |column| column.name).copied();
+        let declared = Column::of_program(&column).map_or_else(usual, Ok).context("budget")?;
         let column = declared.name.to_owned();
         let bound = |end: &str, text: Option<String>| {
             text.map(|text| amount(declared, &text))

@@ -32,6 +32,10 @@ struct Ignored(Vec<(String, String)>);
 impl Ignored {
     fn of(resolved: &Resolved) -> Self {
         let mut ignored = Self::default();
+        if resolved.spec.settings.kind().is_program() {
+            ignored.by_program(resolved);
+            return ignored;
+        }
         ignored.by_protocol(&resolved.spec);
         ignored.by_algorithms(resolved);
         ignored.by_traffic(&resolved.spec);
@@ -47,6 +51,17 @@ impl Ignored {
 
     fn add(&mut self, applies: bool, keys: impl IntoIterator<Item = impl Into<String>>, reason: &str) {
         self.0.extend(keys.into_iter().filter(|_| applies).map(|key| (key.into(), reason.to_owned())));
+    }
+
+    /// What the scenario leaves to the program is not known.
+    fn by_program(&mut self, resolved: &Resolved) {
+        let Spec { settings, protocol, .. } = &resolved.spec;
+        if resolved.sets("security.protocol") && settings.kind() == Kind::VeinsProject {
+            self.by_protocol(&resolved.spec);
+        } else {
+            let keys = ["security.kem", "security.signature", "security.credentials", "security.tls"];
+            self.add(!protocol.protects(), keys, &protocol_is("security", protocol));
+        }
     }
 
     fn by_protocol(&mut self, Spec { settings, protocol, .. }: &Spec) {
@@ -134,13 +149,14 @@ fn protocol_is(section: &str, protocol: &Protocol) -> String {
     format!("{section}.protocol is `{}`", protocol.name)
 }
 
-/// Which operations a device is charged for, only a run can tell.
+/// Which operations a device is charged for, only a run can tell. A program may choose the devices too.
 pub fn may_charge_estimates(resolved: &Resolved) -> bool {
-    resolved.uses.iter().any(|(device, scheme)| {
-        let mut costs =
-            scheme.kind.operations().iter().filter_map(|operation| device.cost(scheme, *operation));
-        costs.any(|cost| cost.range.is_some())
-    })
+    resolved.spec.settings.kind().is_program()
+        || resolved.uses.iter().any(|(device, scheme)| {
+            let mut costs =
+                scheme.kind.operations().iter().filter_map(|operation| device.cost(scheme, *operation));
+            costs.any(|cost| cost.range.is_some())
+        })
 }
 
 /// Every key with its resolved value. The name decides nothing.

@@ -94,18 +94,12 @@ impl Inputs {
                 });
                 self.load(device)
             }
-            Device::Measured(Measurements { file, origin, extends, clock }) => {
-                let path = self.folder.join(&file);
+            Device::Measured(measured) => {
+                let path = self.folder.join(&measured.file);
                 // An origin is stale once `--set` has put another file in the copy's place.
                 let is_current = |origin: &String| Path::new(origin).file_name() == path.file_name();
-                let origin = origin.insert(origin.clone().filter(is_current).unwrap_or_else(|| file.clone()));
-                // Results tell devices apart by their names, so a name holds all that makes the profile.
-                let options = [
-                    clock.map(|clock| format!(" at {clock}")),
-                    extends.as_ref().map(|base| format!(" on {base}")),
-                ];
-                let name: String =
-                    [origin.clone()].into_iter().chain(options.into_iter().flatten()).collect();
+                measured.origin = measured.origin.take().filter(is_current).or(Some(measured.file.clone()));
+                let (name, Measurements { file, extends, clock, .. }) = (measured.name(), measured);
                 let options =
                     ImportOptions { extends: extends.clone(), clock_hz: clock.map(|clock| clock.0) };
                 let mut read = || anyhow::Ok(Profile::from_measurements(&name, &self.file(file)?, &options)?);

@@ -2,7 +2,7 @@
 
 use pqsim_crypto::{Kind, schemes};
 use pqsim_device::Profile;
-use pqsim_sim::accounts::{Unit, columns};
+use pqsim_sim::accounts::{PROGRAM_PREFIX, Unit, columns};
 use pqsim_sim::session::PROTOCOLS;
 use pqsim_sim::settings::{self, Settings};
 use schemars::generate::SchemaSettings;
@@ -28,7 +28,9 @@ pub fn generate() -> Value {
         .collect();
     let limits = |help: &str| json!({"description": help.trim(), "type": "object", "properties": {"min": {}, "max": {}}, "additionalProperties": false});
     let numeric = columns().filter(|column| column.unit != Unit::Text);
-    let columns: Map<_, _> = numeric.map(|column| (column.name.to_owned(), limits(column.help))).collect();
+    let mut columns: Map<_, _> =
+        numeric.map(|column| (column.name.to_owned(), limits(column.help))).collect();
+    columns.insert(format!("{PROGRAM_PREFIX}{ANY_NAME}"), limits("A figure that your own program adds."));
     let properties = &mut schema["properties"];
     properties["cases"]["additionalProperties"] = json!({"type": ["object", "null"]});
     for (section, keys) in [("/cases/additionalProperties", keys), ("/sweep", lists), ("/budget", columns)] {
@@ -42,7 +44,9 @@ pub fn generate() -> Value {
 
 fn allow(section: &mut Value, key: &str, value: Value) {
     if key.contains(ANY_NAME) {
-        section["patternProperties"][format!("^{}$", key.replace('.', r"\.").replace(ANY_NAME, "[^.]+"))] =
+        // A name at the end may be another program's, with dots in it.
+        let name = if key.ends_with(ANY_NAME) && key.contains("program.") { ".+" } else { "[^.]+" };
+        section["patternProperties"][format!("^{}$", key.replace('.', r"\.").replace(ANY_NAME, name))] =
             value;
     } else {
         section["properties"][key] = value;
@@ -67,17 +71,14 @@ fn visit(schema: &mut Value, key: &str, all: &mut Map<String, Value>) {
     }
     let mut declared =
         settings::keys().iter().filter(|declared| declared.name == key).flat_map(|declared| declared.rules);
-    let varies =
-        declared.any(|rule| rule.default.is_some() && settings::Kind::OF_SCENARIOS.contains(&rule.kind));
+    let varies = declared.any(|rule| rule.default.is_some() && !rule.kind.is_program());
     if varies || keywords.contains_key("properties") || keywords.get("default") == Some(&Value::Null) {
         keywords.remove("default");
     }
 
     let prefix = if key.is_empty() { String::new() } else { format!("{key}.") };
     if let Some(Value::Object(keys)) = keywords.get_mut("properties") {
-        keys.retain(|name, _| {
-            settings::Kind::OF_SCENARIOS.iter().any(|kind| kind.has(&format!("{prefix}{name}")))
-        });
+        keys.retain(|name, _| settings::Kind::ALL.iter().any(|kind| kind.has(&format!("{prefix}{name}"))));
     }
     let mut inner = Map::new();
     let mut descend = |name: &str, value: &mut Value| {

@@ -12,6 +12,7 @@ mod mesh_radio;
 mod placement;
 pub mod plan;
 mod positions;
+mod program;
 mod range;
 mod resolve;
 mod resolved;

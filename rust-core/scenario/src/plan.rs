@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use pqsim_base::names;
 use pqsim_base::table::Cell;
+use pqsim_sim::accounts::PROGRAM_PREFIX;
 use pqsim_sim::settings::tree::{self, Setting};
 use pqsim_sim::settings::{Crypto, Estimates, Settings};
 use serde_json::{Map, Value};
@@ -112,6 +113,7 @@ impl Plan {
             for (mut variant, central) in
                 moved?.into_iter().zip(&mut self.variants).filter(|(_, central)| has_ends(central))
             {
+                variant.resolved.given.iter_mut().for_each(|given| given.push("engine.crypto".to_owned()));
                 let scenario = &mut variant.resolved.spec.settings;
                 scenario.engine.crypto = Crypto::Modelled;
                 scenario.repetitions = if every_repetition { scenario.repetitions } else { 1 };
@@ -148,10 +150,17 @@ fn resolve(
     layers.into_iter().for_each(|layer| tree::apply(&mut tree, layer));
     let budget = budget::read(tree.as_object_mut().and_then(|keys| keys.remove("budget")))?;
     ensure!(tree.get("baseline").is_none(), "baseline: it belongs at the top of the file");
+    let keys = tree.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone()));
+    // An empty section sets nothing.
+    let given = tree::flatten(keys)?.into_iter().filter(|(_, value)| !value.is_object() && !value.is_null());
+    let given = given.map(|(key, _)| key).collect();
     let mut scenario = Settings::from_tree(tree)?;
     ensure!(scenario.cases.is_none() && scenario.sweep.is_none(), "cases and sweeps cannot be nested");
+    if let Some(own) = budget.iter().find(|limit| limit.column.starts_with(PROGRAM_PREFIX)) {
+        ensure!(scenario.kind().is_program(), "budget.{}: only a `program` adds such figures", own.column);
+    }
     scenario.name.get_or_insert_with(|| name.to_owned());
-    Ok((super::resolve::resolve(scenario, inputs)?, budget))
+    Ok((super::resolve::resolve(scenario, given, inputs)?, budget))
 }
 
 pub fn cell(value: &Value) -> Cell {

@@ -7,11 +7,14 @@ use pqsim_sim::spec::Spec;
 
 use crate::inputs::Inputs;
 use crate::resolved::{Resolved, profile, protocol};
-use crate::{mesh, vehicles, wired};
+use crate::{mesh, program, vehicles, wired};
 
 const VERSION: u32 = 1;
 
-pub fn resolve(mut settings: Settings, inputs: &mut Inputs) -> Result<Resolved> {
+/// `given` are the keys that the scenario sets.
+pub fn resolve(mut settings: Settings, given: Vec<String>, inputs: &mut Inputs) -> Result<Resolved> {
+    program::accept_tls(&mut settings);
+    let has_duration = !settings.kind().is_program() || given.iter().any(|key| key == "duration");
     let (kind, mut warnings) = (settings.kind(), Vec::new());
     let Settings { version, simulator, duration, warm_up, devices, security, .. } = &mut settings;
     ensure!(*version == VERSION, "version: this pqsim reads version {VERSION}, not {version}");
@@ -19,11 +22,12 @@ pub fn resolve(mut settings: Settings, inputs: &mut Inputs) -> Result<Resolved> 
         *simulator == Simulator::Ns3 || kind == Kind::V2x,
         "simulator: Veins runs only networks of the kind `v2x`"
     );
-    if let Some(warm_up) = warm_up.filter(|warm_up| warm_up >= duration) {
+    if let Some(warm_up) = warm_up.filter(|warm_up| has_duration && warm_up >= duration) {
         bail!("warm_up: {warm_up} leaves nothing of the duration of {duration}");
     }
     let who = match kind {
-        Kind::V2x => "vehicles run",
+        Kind::V2x | Kind::VeinsProject => "vehicles run",
+        Kind::Ns3Program => "a program's TCP gets `tls13`, and its UDP",
         Kind::Wired => "a wired network runs",
         _ => "TLS is for a mesh's `backhaul`, and the mesh itself runs",
     };
@@ -41,11 +45,13 @@ pub fn resolve(mut settings: Settings, inputs: &mut Inputs) -> Result<Resolved> 
         fits: true,
         settings,
     };
-    let mut resolved = Resolved { spec, roads: None, warnings, uses: Vec::new(), radio_source: None };
+    let mut resolved =
+        Resolved { spec, roads: None, warnings, uses: Vec::new(), radio_source: None, given: None };
     match kind {
         Kind::V2x => vehicles::resolve(&mut resolved, inputs)?,
         Kind::Wired => wired::resolve(&mut resolved, inputs)?,
-        _ => mesh::resolve(&mut resolved, inputs)?,
+        Kind::Mesh => mesh::resolve(&mut resolved, inputs)?,
+        Kind::Ns3Program | Kind::VeinsProject => program::resolve(&mut resolved, given, inputs)?,
     }
     let too_large =
         Vec::from_iter(resolved.uses.iter().filter_map(|(device, scheme)| device.memory_warning(scheme)));

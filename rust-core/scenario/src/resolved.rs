@@ -21,6 +21,8 @@ pub struct Resolved {
     pub uses: Vec<(Rc<Profile>, &'static Scheme)>,
     /// Where a mesh radio's currents came from.
     pub radio_source: Option<String>,
+    /// Over a user's program, the keys that the scenario sets.
+    pub(crate) given: Option<Vec<String>>,
 }
 
 /// Also writes the name in its usual spelling. `who` runs the protocols of that kind of network.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use pqsim_base::random;
 use pqsim_base::table::Cell;
-use pqsim_sim::settings::{Estimates, Settings};
+use pqsim_sim::settings::{Estimates, Program, Settings};
 use rand::RngExt;
 
 use crate::Resolved;
@@ -45,12 +45,14 @@ pub struct Run<'a> {
 impl Run<'_> {
     /// A scenario that makes this run and no other.
     pub fn scenario_yaml(&self) -> Result<String> {
-        Ok(serde_saphyr::to_string(&self.scenario().to_tree()?)?)
+        Ok(serde_saphyr::to_string(&self.variant.resolved.tree_of(&self.scenario())?)?)
     }
 
     /// All of the scenario that decides the run's results.
     pub fn settings(&self) -> Result<String> {
-        Ok(Settings { name: None, ..self.scenario() }.to_tree()?.to_string())
+        let mut scenario = Settings { name: None, ..self.scenario() };
+        scenario.program.iter_mut().for_each(|program| program.timeout = Program::default().timeout);
+        Ok(self.variant.resolved.tree_of(&scenario)?.to_string())
     }
 
     fn scenario(&self) -> Settings {

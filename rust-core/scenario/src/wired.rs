@@ -92,13 +92,7 @@ fn check_tls(section: &str, keys: &mut Tls) -> Result<tls::Settings> {
     keys.authorities
         .iter_mut()
         .for_each(|names| names.0 = tls.authorities.iter().map(Signer::to_string).collect());
-    let (listed, intermediates) =
-        (tls.authorities.len(), within(&format!("{section}.intermediates"), tls.intermediates, 0, 8)?);
-    keys.intermediates = Some(intermediates as u32);
-    ensure!(
-        listed <= intermediates + 1,
-        "{section}.authorities: it names {listed} signatures, but there are only the root and {intermediates} intermediates"
-    );
+    keys.intermediates = Some(within(&format!("{section}.intermediates"), tls.intermediates, 0, 8)? as u32);
     match keys.bad_client_certificate {
         Some(_) if !keys.client_certificates => {
             bail!(

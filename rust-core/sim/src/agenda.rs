@@ -26,6 +26,8 @@ pub enum Deferred {
     /// The session of the node's broadcasts is woken with this number, which is its own to choose.
     Wake(u32),
     Stream(StreamStep),
+    /// A socket must have its keys by now.
+    SocketDeadline(ConnectionId),
 }
 
 #[derive(Debug)]

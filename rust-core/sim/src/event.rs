@@ -5,7 +5,7 @@ use pqsim_device::cpu::Work;
 use pqsim_protocols::HandshakeFailure;
 use serde::{Deserialize, Serialize};
 
-use crate::tcp::{Command, ConnectionId, History};
+use crate::tcp::{Command, ConnectionId, History, SocketEvent};
 
 /// The label of what arrived without one. Nothing is reported about it.
 pub const UNLABELLED: MessageId = MessageId(usize::MAX);
@@ -23,6 +23,7 @@ pub enum Event {
         frames: Vec<Vec<u8>>,
     },
     Tcp(Command),
+    Socket(ConnectionId, SocketEvent),
     /// An RPL message for the link.
     ControlOut(Control),
     /// An RPL message for the node's router.
@@ -133,7 +134,7 @@ pub enum RoutingCheck {
 }
 
 /// Which of a node's transports an event comes from. A backhaul's accounts are kept apart by this.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     Packets,
     Streams,
@@ -200,7 +201,7 @@ pub enum Loss {
     TooOld,
     /// Its sender or its receiver left the road first.
     Departed,
-    /// Its TCP or TLS connection ended before the server had read it.
+    /// Its TCP or TLS connection ended before its receiver had read it.
     ConnectionLost,
     /// CoAP gave up on one of its blocks.
     NoResponse,

@@ -43,6 +43,29 @@ pub enum Signal<'a> {
     Closed,
 }
 
+/// What becomes of a socket of the user's own application, in order.
+#[derive(Debug, Clone, PartialEq)]
+pub enum SocketEvent {
+    /// For TCP. They carry this much of what the application wrote.
+    Records {
+        bytes: Vec<u8>,
+        plaintext_bytes: usize,
+    },
+    /// The last records were a flight of the handshake, of this size.
+    Flight(usize),
+    /// Only a client knows what was agreed.
+    Established(Option<Negotiated>),
+    /// For the application. There is one for each arrival, so it may be empty.
+    Plaintext(Vec<u8>),
+    /// The peer writes no more.
+    PeerClosed,
+    /// With the cause, if this end found it.
+    Failed(Option<HandshakeFailure>),
+    /// No records follow, so TCP may send its FIN.
+    Shut,
+    Ended,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     pub client: NodeId,

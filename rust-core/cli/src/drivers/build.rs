@@ -13,13 +13,16 @@ use sha2::{Digest, Sha256};
 
 use super::cache::{self, cache_folder};
 
-static SOURCES: [(&str, Dir); 6] = [
+const VEINS_MODULE: &str = "omnetpp-module/src/pqsim";
+
+static SOURCES: [(&str, Dir); 7] = [
     ("cmake", include_dir!("$CARGO_MANIFEST_DIR/../../cmake")),
     ("ns3-module/driver", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/driver")),
     ("ns3-module/driver/v2x", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/driver/v2x")),
     ("ns3-module/helper", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/helper")),
     ("ns3-module/model", include_dir!("$CARGO_MANIFEST_DIR/../../ns3-module/model")),
     ("omnetpp-module/driver", include_dir!("$CARGO_MANIFEST_DIR/../../omnetpp-module/driver")),
+    (VEINS_MODULE, include_dir!("$CARGO_MANIFEST_DIR/../../omnetpp-module/src/pqsim")),
 ];
 
 fn sources() -> impl Iterator<Item = (PathBuf, &'static [u8])> {
@@ -38,6 +41,11 @@ fn unpack(folder: &Path) -> Result<()> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
+}
+
+/// Returns the NED folder of the Veins module, inside `folder`.
+pub fn unpack_ned(folder: &Path) -> Result<PathBuf> {
+    unpack(folder).map(|()| folder.join(VEINS_MODULE))
 }
 
 fn cmake(command: impl FnOnce(&mut Command) -> &mut Command) -> Result<()> {

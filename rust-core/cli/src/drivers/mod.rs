@@ -11,15 +11,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+pub use build::unpack_ned;
 pub use cache::{cache_folder, cached_drivers, is_whole};
 pub use ns3::Ns3;
 use pqsim_results::Labels;
 use pqsim_sim::settings::{Kind, LayoutKind, Settings, Simulator};
 pub use veins::Veins;
 
+use crate::program::fingerprint;
+
 /// What a run's process is told.
 #[derive(Debug, Clone, clap::Args)]
 pub struct Options {
+    /// Or a user's own ns-3 program.
     #[arg(long)]
     pub driver: PathBuf,
     #[arg(long)]
@@ -50,31 +54,55 @@ pub struct Drivers {
     /// The driver and its simulator, by whether that is Veins and by the kind of network.
     built: BTreeMap<(bool, &'static str), (PathBuf, String)>,
     sumo_version: Option<String>,
+    /// By what the program consists of.
+    fingerprints: BTreeMap<String, String>,
 }
 
 impl Drivers {
     /// [`Options::simulator`] names every program whose version affects the results.
     pub fn options(&mut self, scenario: &Settings, trace: bool) -> Result<Options> {
-        let kind = match scenario.network.kind {
-            Some(Kind::V2x) => "v2x",
-            Some(Kind::Wired) => "wired",
+        let mut others = String::new();
+        if let Some(program) = &scenario.program {
+            let parts =
+                serde_json::to_string(&(&program.command, &program.ini, &program.libraries, &program.ned))?;
+            if let Entry::Vacant(entry) = self.fingerprints.entry(parts.clone()) {
+                entry.insert(fingerprint::of(program)?);
+            }
+            others = format!(" with the program {}", self.fingerprints[&parts]);
+            if let Some(command) = &program.command {
+                return Ok(Options { driver: command.into(), simulator: format!("ns-3{others}"), trace });
+            }
+        }
+        let kind = match scenario.kind() {
+            Kind::V2x => "v2x",
+            Kind::Wired => "wired",
+            Kind::VeinsProject => "project",
             _ => "mesh",
         };
-        let mut sumo = String::new();
         if scenario.network.layout.kind == LayoutKind::Sumo {
             self.sumo_version = self.sumo_version.take().or_else(|| version("sumo", &[]));
             let version =
                 self.sumo_version.as_ref().context("these roads need SUMO: apt-get install sumo")?;
-            sumo = format!(" with SUMO {version}");
+            others = format!(" with SUMO {version}");
         }
-        let key = (scenario.simulator == Simulator::Veins, kind);
+        let key = (scenario.simulator == Simulator::Veins || scenario.kind() == Kind::VeinsProject, kind);
         if let Entry::Vacant(entry) = self.built.entry(key) {
-            let recipe = if key.0 { Veins::locate()?.recipe()? } else { Ns3::find()?.recipe(kind) };
+            let recipe = if key.0 { Veins::locate()?.recipe(kind)? } else { Ns3::find()?.recipe(kind) };
             entry.insert((recipe.driver()?, recipe.simulator));
         }
         let (driver, simulator) = self.built[&key].clone();
-        Ok(Options { driver, simulator: simulator + &sumo, trace })
+        Ok(Options { driver, simulator: simulator + &others, trace })
     }
+}
+
+/// Simulators leave destructors to run at exit, so a driver is never unloaded.
+///
+/// # Safety
+/// It must be one that [`Drivers`] built.
+pub unsafe fn load(driver: &Path) -> Result<&'static libloading::Library> {
+    // SAFETY: its initialisers are pqsim's own and the simulator's.
+    let library = unsafe { libloading::Library::new(driver) };
+    Ok(Box::leak(Box::new(library.context("cannot load the simulator's driver")?)))
 }
 
 /// The first word of `--version` that starts with a digit and has a dot.

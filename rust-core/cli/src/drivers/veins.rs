@@ -32,7 +32,7 @@ impl Veins {
         Ok(Self { omnetpp: read(omnetpp), veins: read(veins) })
     }
 
-    pub(super) fn recipe(self) -> Result<Recipe<'static>> {
+    pub(super) fn recipe(self, kind: &str) -> Result<Recipe<'_>> {
         let (omnetpp, veins) = match (self.omnetpp, self.veins) {
             (Ok(omnetpp), Ok(veins)) => (omnetpp, veins),
             (omnetpp, veins) => bail!(
@@ -43,7 +43,7 @@ impl Veins {
         Ok(Recipe {
             simulator: format!("Veins {} on OMNeT++ {}", veins.version, omnetpp.version),
             project: "omnetpp-module/driver",
-            kind: "v2x",
+            kind,
             definitions: Vec::new(),
             libraries: vec![omnetpp.library, veins.library],
         })

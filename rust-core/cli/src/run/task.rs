@@ -13,7 +13,7 @@ use pqsim_results::{LOG, Labels, Manifest, REPEAT, SCENARIO, TRACE_FILES};
 use rustix::process::{Signal, set_parent_process_death_signal};
 use serde::{Deserialize, Serialize};
 
-use crate::drivers::Options;
+use crate::drivers::{Options, cache_folder};
 
 /// How many of a run's last messages are also held in memory, in case its log is on a full disk.
 const KEPT_LINES: usize = 100;
@@ -23,7 +23,7 @@ pub struct Task {
     pub name: String,
     pub labels: Labels,
     scenario: String,
-    pub driver: PathBuf,
+    driver: PathBuf,
     simulator: String,
     trace: bool,
 }
@@ -32,6 +32,12 @@ impl Task {
     pub fn new(name: String, labels: Labels, scenario: String, options: &Options) -> Self {
         let Options { driver, simulator, trace } = options.clone();
         Self { name, labels, scenario, driver, simulator, trace }
+    }
+
+    /// `None` if it runs a user's own ns-3 program, which lies outside the cache.
+    pub fn driver(&self) -> Option<&Path> {
+        Some(self.driver.as_path())
+            .filter(|driver| cache_folder().is_ok_and(|cache| driver.starts_with(cache)))
     }
 
     fn folder(&self, out: &Path) -> PathBuf {

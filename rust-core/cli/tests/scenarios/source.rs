@@ -33,7 +33,8 @@ fn the_ned_file_has_the_declared_defaults() {
             Form::Truth => format!("bool {name} = default({default});"),
             Form::Time => format!("double {name} @unit(s) = default({default});"),
             Form::Whole(_) => format!("int {name} = default({default});"),
-            Form::Number(_) => format!("double {name} = default({default});"),
+            Form::Number("") => format!("double {name} = default({default});"),
+            Form::Number(unit) => format!("double {name} @unit({unit}) = default({default}{unit});"),
         };
         assert!(ned.contains(&line), "{line}");
     }

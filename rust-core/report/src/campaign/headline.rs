@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pqsim_sim::accounts::{Concern, Period, column};
+use pqsim_sim::accounts::{Column, Concern, Period, column};
 
 use super::loading::Campaign;
 use super::metric::Metric;
@@ -22,6 +22,7 @@ const BOUNDS_NOTE: &str = "No runs were made at the ends of the estimates. The r
 const PERIODS: [Period; 4] = [Period::Steady, Period::Reconnections, Period::StartUp, Period::AfterChange];
 /// More cases than this are counted, and not named.
 const MOST_NAMED: usize = 6;
+const MOST_OWN: usize = 8;
 
 /// One table of headline figures.
 pub struct Section<'a> {
@@ -60,6 +61,8 @@ impl Campaign {
             .filter(|(place, phase)| *place == 0 || !phase.metrics.is_empty())
             .map(|(_, phase)| phase)
             .collect();
+        let own = Section::new("The program's own figures", self.own_metrics(), &current);
+        sections.extend(Some(own).filter(|own| !own.metrics.is_empty()));
         let with_totals = headline().chain(Metric::headlines(Period::Whole));
         sections.push(Section::new("The whole run, by the older definitions", with_totals, &older));
         sections.retain(|section| !section.variants.is_empty());
@@ -68,7 +71,14 @@ impl Campaign {
 
     /// The headline figures by which its cases are compared.
     pub fn metrics(&self) -> Vec<Metric> {
-        Section::new("", headline().filter(Metric::is_compared), &Vec::from_iter(&self.variants)).metrics
+        let all = headline().chain(self.own_metrics()).filter(Metric::is_compared);
+        Section::new("", all, &Vec::from_iter(&self.variants)).metrics
+    }
+
+    /// The first few that a user's program adds.
+    fn own_metrics(&self) -> impl Iterator<Item = Metric> {
+        let own = self.numeric_columns.iter().filter(|column| Column::of_program(column).is_some());
+        own.take(MOST_OWN).map(|column| Metric::of(column))
     }
 
     /// Why some figures cannot be taken at face value.

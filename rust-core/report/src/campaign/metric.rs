@@ -46,13 +46,13 @@ impl Metric {
     }
 
     pub fn label(&self) -> String {
-        format!("{} ({})", self.name, self.unit)
+        if self.unit.is_empty() { self.name.to_owned() } else { format!("{} ({})", self.name, self.unit) }
     }
 
     /// Cuts an interval to the values that are possible.
     pub fn possible(&self, (low, high): (f64, f64)) -> (f64, f64) {
         let most = if self.declared.unit == Unit::Ratio { self.factor } else { f64::INFINITY };
-        (low.max(0.0), high.min(most))
+        (if self.declared.unit == Unit::Unknown { low } else { low.max(0.0) }, high.min(most))
     }
 
     pub fn more_is_better(&self) -> bool {

@@ -9,7 +9,7 @@ use pqsim_base::time::Time;
 use pqsim_protocols::frag::lowpan::Hop;
 use pqsim_protocols::ieee1609::wsmp;
 use pqsim_scenario::{Resolved, Roads};
-use pqsim_sim::accounts::{DatagramId, Observation, RadioState, Results};
+use pqsim_sim::accounts::{DatagramId, Heard, Observation, RadioState, Results};
 use pqsim_sim::link::{Framing, Sleep};
 use pqsim_sim::road::{Highway, Road};
 use pqsim_sim::settings::Kind;
@@ -98,14 +98,21 @@ impl Network {
             }
             Due::FrameStart(label, bytes) => {
                 let (psdu_bytes, airtime) = self.spec.link.on_air(bytes.len() + wsmp::LINK_BYTES);
-                self.step(node, Input::FrameStarted { label, psdu_bytes, airtime });
+                self.step(node, Input::FrameStarted { label: Some(label), psdu_bytes, airtime });
                 for other in self.stations.clone().into_iter().filter(|&other| other != node) {
+                    let (end, power_dbm, noise_dbm) = (self.now + airtime, -60.0, -98.0);
+                    self.world.hear(
+                        self.now,
+                        other,
+                        Heard { from: Some(node), end, power_dbm, noise_dbm, sensitivity_dbm: noise_dbm },
+                    );
                     self.add(self.now + airtime, other, Due::Frame(node, label, bytes.clone()));
                 }
             }
-            Due::Frame(from, label, bytes) => {
-                self.step(node, Input::Frame { from, label: Some(label), bytes: &bytes, attached: &[] })
-            }
+            Due::Frame(from, label, bytes) => self.step(
+                node,
+                Input::Frame { from, label: Some(label), message: None, bytes: &bytes, attached: &[] },
+            ),
             Due::Tcp(id, signal) => self.step(node, Input::Tcp(id, signal)),
             Due::TcpData(id, bytes) => self.step(node, Input::Tcp(id, Signal::Data(&bytes))),
         }
@@ -124,7 +131,7 @@ impl Network {
                 Output::Datagram { to, label, bytes, .. } => self.carry((node, to), label, bytes),
                 Output::Frame { label, bytes, .. } => {
                     let start = self.occupy(self.spec.link.on_air(bytes.len() + wsmp::LINK_BYTES).1);
-                    self.add(start, node, Due::FrameStart(label.unwrap(), bytes));
+                    self.add(start, node, Due::FrameStart(label, bytes));
                 }
                 Output::Tcp(command) => self.stream(node, command),
                 Output::Moved(_) if !self.stations.contains(&node) => self.stations.push(node),

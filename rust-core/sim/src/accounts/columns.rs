@@ -1,11 +1,15 @@
 //! How a column of `runs.csv` is declared, once: with its unit, label and help, beside the code that fills it.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use pqsim_base::table::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::{backhaul, connections, figures, migration, routing, vehicles};
+
+/// Begins the name of each figure that a user's program adds.
+pub const PROGRAM_PREFIX: &str = "program_";
 
 /// A run's cell in one column.
 #[derive(Debug, Clone, PartialEq)]
@@ -63,6 +67,8 @@ pub enum Unit {
     Milliseconds,
     Joules,
     Watts,
+    /// Of a program's own figure, which may be anything.
+    Unknown,
 }
 
 /// The part of a run that a figure describes.
@@ -108,7 +114,7 @@ impl Period {
     /// A column of which less is better.
     pub const fn column(self, unit: Unit, label: &'static str) -> Column {
         let shown = match unit {
-            Unit::Text => ("", 1.0),
+            Unit::Text | Unit::Unknown => ("", 1.0),
             Unit::Count(what) => (what, 1.0),
             Unit::Ratio => ("%", 100.0),
             Unit::Bytes => ("B", 1.0),
@@ -150,7 +156,29 @@ impl Column {
     }
 
     pub fn find(name: &str) -> Option<&'static Self> {
-        columns().find(|column| column.name == name)
+        columns().find(|column| column.name == name).or_else(|| Self::of_program(name))
+    }
+
+    /// The column of a figure that a user's program adds, if `name` can be one's.
+    pub fn of_program(name: &str) -> Option<&'static Self> {
+        static KNOWN: Mutex<BTreeMap<&str, &Column>> = Mutex::new(BTreeMap::new());
+        let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == '_';
+        name.strip_prefix(PROGRAM_PREFIX)
+            .filter(|own| (1..=60).contains(&own.len()) && own.chars().all(is_plain))?;
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(name) {
+            let name: &str = name.to_owned().leak();
+            let column = Period::Whole.column(Unit::Unknown, &name[PROGRAM_PREFIX.len()..]);
+            known.insert(
+                name,
+                Box::leak(Box::new(Self {
+                    name,
+                    headline: Some((0, format!("\n{}", column.label).leak())),
+                    ..column
+                })),
+            );
+        }
+        known.get(name).copied()
     }
 }
 
@@ -159,11 +187,11 @@ impl Column {
 macro_rules! columns {
     (|$run:ident: $type:ty| $($(#[doc = $help:literal])+ $name:ident: $column:expr => $figure:expr;)+) => {
         #[allow(non_upper_case_globals, reason = "they are spelt as the columns are")]
-        pub(super) mod names {
+        pub(in crate::accounts) mod names {
             $(pub const $name: &str = stringify!($name);)+
         }
 
-        pub(super) const COLUMNS: &[crate::accounts::Column] = {
+        pub(in crate::accounts) const COLUMNS: &[crate::accounts::Column] = {
             #[allow(unused_imports, reason = "no group of columns needs them all")]
             use crate::accounts::{Better::*, Column, Period::*, Unit::*};
             &[$(Column { name: stringify!($name), help: concat!($($help),+), ..$column }),+]
@@ -183,16 +211,18 @@ pub mod column {
     pub use super::migration::names::*;
     pub use super::routing::names::*;
     pub use super::vehicles::names::*;
+    pub use super::vehicles::safety::names::*;
 }
 
 /// The columns in their order, by the runs that fill them.
-pub fn column_groups() -> [(&'static str, &'static [Column]); 7] {
+pub fn column_groups() -> [(&'static str, &'static [Column]); 8] {
     static LOSSES: LazyLock<Vec<Column>> =
         LazyLock::new(|| figures::losses().map(|(_, column)| column).collect());
     [
         ("Every run", figures::COLUMNS),
         ("Causes of loss", &LOSSES),
         ("Vehicles", vehicles::COLUMNS),
+        ("Vehicles' safety", vehicles::safety::COLUMNS),
         ("TLS", connections::COLUMNS),
         ("A backhaul", backhaul::COLUMNS),
         ("A mesh's routing", routing::COLUMNS),

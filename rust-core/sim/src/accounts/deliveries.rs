@@ -14,7 +14,11 @@ use super::steady::FlowId;
 use super::{Recorder, Window};
 use crate::event::Loss;
 
-const BIN_METRES: u32 = 50;
+pub(super) const BIN_METRES: u32 = 50;
+
+pub(super) fn distance_bin(metres: f64) -> u32 {
+    (metres.ceil() as u32).saturating_sub(1) / BIN_METRES
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Count {
@@ -75,8 +79,7 @@ impl Recorder {
                     deliveries.start_up.add(delivered);
                 }
                 if let Some(metres) = receipt.distance_m.filter(|_| steady) {
-                    let bin = (metres.ceil() as u32).saturating_sub(1) / BIN_METRES;
-                    deliveries.by_distance.entry(bin).or_default().add(delivered);
+                    deliveries.by_distance.entry(distance_bin(metres.into())).or_default().add(delivered);
                 }
                 if let Some(at) = receipt.fate.arrived.filter(|_| timed) {
                     latencies.push((at - message.generated).as_nanos() as u64);

@@ -130,7 +130,7 @@ columns! { |run: &Closed|
     mac_queue_drops: Whole.column(Count("frames"), "Dropped by the MAC") => run.total(|node| Some(node.radio.as_ref()?.mac_queue_drops));
     /// Fragments of any traffic that were evicted or timed out.
     reassembly_drops: Whole.column(Count("frames"), "Dropped in reassembly") => run.total(|node| Some(node.radio.as_ref()?.reassembly_drops));
-    /// In an embedding, the packets that passed without protection, those of exempt ports aside.
+    /// In an embedding, the packets and TCP connections that passed without protection, those of exempt ports aside.
     packets_unprotected: Whole.column(Count("packets"), "Left unprotected") => run.total(|node| node.unprotected);
 }
 

@@ -19,6 +19,7 @@ mod percentiles;
 mod recorder;
 mod results;
 mod routing;
+mod sockets;
 mod spending;
 mod steady;
 #[cfg(test)]
@@ -27,10 +28,10 @@ mod traces;
 mod vehicles;
 mod work;
 
-use std::rc::Rc;
-
 use backhaul::Backhaul;
-pub use columns::{Absence, Better, Column, Figure, Period, Unit, column, column_groups, columns};
+pub use columns::{
+    Absence, Better, Column, Figure, PROGRAM_PREFIX, Period, Unit, column, column_groups, columns,
+};
 pub use concerns::Concern;
 use congestion::Congestion;
 use connections::Connections;
@@ -44,8 +45,11 @@ use pqsim_base::time::Time;
 pub use recorder::{DatagramId, Recorder, Scope};
 pub use results::Results;
 use routing::Routing;
+pub use sockets::Segment;
+pub(crate) use sockets::{Settled, Sockets};
 pub use steady::Window;
 pub use traces::Trace;
+pub use vehicles::Heard;
 pub(crate) use vehicles::{Sending, Vehicles};
 
 use crate::event::{Event, Loss, Tier};
@@ -55,7 +59,7 @@ use crate::routes::HOP_LIMIT;
 use crate::session::Protocol;
 use crate::settings::{self, Kind};
 use crate::spec::Spec;
-use crate::tcp::{History, Packet};
+use crate::tcp::{ConnectionId, History, Packet, SocketEvent};
 
 /// What the simulator sees of a node's link. Without a `label`, a packet is none of the core's: RPL's, as a rule.
 #[derive(Debug, Clone, Copy)]
@@ -85,6 +89,7 @@ pub struct Accounts {
     link: Link,
     congestion: Congestion,
     connections: Connections,
+    pub(crate) sockets: Sockets,
     backhaul: Option<Backhaul>,
     routing: Option<Routing>,
     migration: Option<Migration>,
@@ -93,15 +98,26 @@ pub struct Accounts {
 
 impl Accounts {
     /// Those of an embedding, where nothing is known beforehand.
-    pub(crate) fn of_program(recorder: Recorder) -> Self {
-        let (congestion, backhaul, routing, migration, vehicles) = Default::default();
-        let (kind, link, connections) =
-            (Kind::Ns3Program, Link::new(Framing::Whole), Connections(Ledger::new(None)));
-        Self { recorder, kind, link, congestion, connections, backhaul, routing, migration, vehicles }
+    pub(crate) fn of_program(kind: Kind, recorder: Recorder) -> Self {
+        let (congestion, sockets, backhaul, routing, migration) = Default::default();
+        let (link, connections) = (Link::new(Framing::Whole), Connections(Ledger::new(None)));
+        let vehicles = (kind == Kind::VeinsProject).then(|| Vehicles::new(None));
+        Self {
+            recorder,
+            kind,
+            link,
+            congestion,
+            connections,
+            sockets,
+            backhaul,
+            routing,
+            migration,
+            vehicles,
+        }
     }
 
     /// `groups` has each node's group in the plan.
-    pub(crate) fn new(spec: &Rc<Spec>, road: Option<&dyn Road>, groups: &[usize]) -> Self {
+    pub(crate) fn new(spec: &Spec, road: Option<&dyn Road>, groups: &[usize]) -> Self {
         let (settings, kind) = (&spec.settings, spec.settings.kind());
         let scope = |protocol: &Protocol, hop_limit| Scope {
             computes: protocol.protects(),
@@ -130,13 +146,12 @@ impl Accounts {
         let negotiation =
             if kind == Kind::Wired { Negotiation::EachAlgorithm } else { Negotiation::WholeSuites };
         Self {
-            kind,
             link: spec.link,
             backhaul,
             routing: (kind == Kind::Mesh).then(|| Routing::new(settings)),
             migration: spec.plan.clone().map(|plan| Migration::new(plan, negotiation, groups)),
-            vehicles: road.map(|road| Vehicles::new(Rc::clone(spec), road)),
-            ..Self::of_program(recorder)
+            vehicles: road.map(|road| Vehicles::of_scenario(spec, road)),
+            ..Self::of_program(kind, recorder)
         }
     }
 
@@ -145,6 +160,7 @@ impl Accounts {
     pub fn spool_to(&mut self, storage: impl Storage) {
         self.recorder.set_spool(Some(Spool::new(storage)));
         self.connections.0.spool = self.recorder.spool();
+        self.vehicles.iter_mut().for_each(|vehicles| vehicles.set_spool(self.recorder.spool()));
         if let Some(backhaul) = &mut self.backhaul {
             backhaul.recorder.set_spool(self.recorder.spool());
             backhaul.readings.spool = self.recorder.spool();
@@ -196,6 +212,27 @@ impl Accounts {
         let Some(vehicles) = &mut self.vehicles else { return self.recorder.record(now, node, event) };
         vehicles.observe(&mut self.recorder, now, node, event);
         None
+    }
+
+    /// Returns the label of a segment of a program's TCP.
+    pub fn segment_sent(&mut self, now: Time, end: (NodeId, ConnectionId), segment: Segment) -> DatagramId {
+        self.sockets.segment_sent(&mut self.recorder, now, end, segment)
+    }
+
+    pub(crate) fn observe_socket(
+        &mut self,
+        now: Time,
+        end: (NodeId, ConnectionId),
+        event: &SocketEvent,
+    ) -> Option<Settled> {
+        self.sockets.observe((&mut self.recorder, &mut self.connections), now, end, event)
+    }
+
+    /// Closes a copy of an ns-3 program's record, so that the simulation may go on.
+    pub(crate) fn finish_copy(&self, recorder: Recorder, now: Time, trace: bool) -> Results {
+        let mut results = recorder.finish(now, trace);
+        self.sockets.histories(&self.connections).into_iter().for_each(|all| all.add_to(&mut results));
+        results
     }
 
     /// `live` is the history of a packet's connection, unless that is over.

@@ -21,6 +21,15 @@ pub fn percentile_ms(values: impl Iterator<Item = Option<Duration>>, percent: us
     values.get(rank(values.len(), percent)?)?.map(milliseconds)
 }
 
+/// Of values that each came so many times.
+pub(super) fn of_counts<T: Copy>(counts: &BTreeMap<T, usize>, percent: usize) -> Option<T> {
+    let mut below = rank(counts.values().sum(), percent)?;
+    counts
+        .iter()
+        .find(|(_, count)| below.checked_sub(**count).map(|rest| below = rest).is_none())
+        .map(|(value, _)| *value)
+}
+
 /// Percentiles 1 to 100, or none if there are no values.
 ///
 /// The values need not fit in memory: each pass over them settles the next digit of every percentile.

@@ -14,7 +14,7 @@ use super::nodes::{NodeRecord, Nodes, RadioRecord};
 use super::spending::AirCost;
 use super::steady::{FlowId, StartUp};
 use super::work::WorkLog;
-use crate::event::{Event, Loss, Stage};
+use crate::event::{Event, Loss, Stage, Tier};
 
 const ONLY_ADDED_NODES: &str = "adapters report only on nodes that they added";
 
@@ -125,8 +125,8 @@ pub struct Recorder {
     /// The purpose and the size of each packet on a wired link.
     pub(super) packets: Ledger<(Purpose, usize)>,
     pub(super) handshakes: Vec<Handshake>,
-    /// The handshake that each initiator has open with each responder.
-    pub(super) open: BTreeMap<(NodeId, NodeId), usize>,
+    /// The handshake that each initiator has open with each responder. A program's sockets have theirs apart.
+    pub(super) open: BTreeMap<((NodeId, NodeId), Tier), usize>,
     pub(super) work: WorkLog,
     pub(super) start_up: StartUp,
     /// The frames that belong to no datagram.
@@ -219,7 +219,16 @@ impl Recorder {
 
     /// Opens the account of a handshake that is due at `start`, unless one is open.
     pub fn want_handshake(&mut self, start: Time, initiator: NodeId, responder: NodeId) -> usize {
-        *self.open.entry((initiator, responder)).or_insert_with(|| {
+        self.open_handshake(start, (initiator, responder), Tier::Packets)
+    }
+
+    fn open_handshake(
+        &mut self,
+        start: Time,
+        ends @ (initiator, responder): (NodeId, NodeId),
+        tier: Tier,
+    ) -> usize {
+        *self.open.entry((ends, tier)).or_insert_with(|| {
             self.handshakes.push(Handshake::new(start, initiator, responder));
             self.handshakes.len() - 1
         })
@@ -350,7 +359,7 @@ impl Recorder {
                     .for_each(|receipt| receipt.tampered = true);
             }
             Event::Handshake { initiator, responder, ref stage, is_reconnection: false } => {
-                self.record_handshake(now, (initiator, responder), stage);
+                self.record_handshake(now, (initiator, responder), Tier::Packets, stage);
             }
             Event::Connected { client, server } => {
                 let client = self.node_mut(client);
@@ -363,15 +372,16 @@ impl Recorder {
         None
     }
 
-    fn record_handshake(
+    pub(super) fn record_handshake(
         &mut self,
         now: Time,
-        ends @ (initiator, responder): (NodeId, NodeId),
+        ends @ (initiator, _): (NodeId, NodeId),
+        tier: Tier,
         stage: &Stage,
     ) {
         let index = match stage {
-            Stage::Attempted | Stage::Failed(_) => Some(self.want_handshake(now, initiator, responder)),
-            Stage::Completed(_) | Stage::Withdrawn => self.open.remove(&ends),
+            Stage::Attempted | Stage::Failed(_) => Some(self.open_handshake(now, ends, tier)),
+            Stage::Completed(_) | Stage::Withdrawn => self.open.remove(&(ends, tier)),
         };
         let Some(index) = index else { return };
         match *stage {

@@ -28,10 +28,10 @@ use crate::transport::broadcasts::Broadcasts;
 use crate::transport::datagrams::Channel;
 use crate::transport::forger::Forger;
 use crate::transport::routing::SignedRouting;
+use crate::transport::sockets::{SocketInput, Sockets};
 use crate::transport::streams::Streams;
 
 /// What can happen to a node. A `label` serves only the accounts and the faults.
-#[derive(Debug)]
 pub enum Input<'a> {
     /// Over the first transport that the node has: to the peer's channel, to all neighbours, or to its server.
     Send {
@@ -59,6 +59,7 @@ pub enum Input<'a> {
         attached: &'a [u8],
     },
     Tcp(ConnectionId, Signal<'a>),
+    Socket(ConnectionId, SocketInput<'a>),
     /// With signed routing, a message from the node's router.
     ControlOut(Control),
     /// With signed routing, a message from the link.
@@ -74,6 +75,7 @@ pub struct Node {
     pub(crate) broadcasts: Option<Broadcasts>,
     /// A node that has channels too forwards what they deliver.
     pub(crate) streams: Option<Rc<RefCell<Streams>>>,
+    sockets: Sockets,
     pub(crate) routing: Option<SignedRouting>,
     pub(crate) forger: Option<Forger>,
     reports: Vec<(Tier, Event)>,
@@ -81,9 +83,21 @@ pub struct Node {
 
 impl Node {
     pub fn new(cx: Context, protocol: &'static Protocol) -> Self {
-        let (applications, updates, channels, broadcasts, streams, routing, forger, reports) =
+        let (applications, updates, channels, broadcasts, streams, sockets, routing, forger, reports) =
             Default::default();
-        Self { cx, protocol, applications, updates, channels, broadcasts, streams, routing, forger, reports }
+        Self {
+            cx,
+            protocol,
+            applications,
+            updates,
+            channels,
+            broadcasts,
+            streams,
+            sockets,
+            routing,
+            forger,
+            reports,
+        }
     }
 
     pub fn add_application(&mut self, application: impl Application + 'static) {
@@ -137,6 +151,7 @@ impl Node {
                 self.settle();
                 self.with_streams(|streams, cx| streams.retire_if_over(cx, id));
             }
+            Input::Socket(id, input) => self.sockets.handle(cx, id, input),
             Input::ControlOut(message) => routing.as_mut().map_or((), |routing| routing.send(cx, message)),
             Input::ControlIn(segment) => routing.as_mut().map_or((), |routing| routing.receive(cx, segment)),
         }
@@ -180,6 +195,7 @@ impl Node {
             .channels
             .values()
             .flat_map(Channel::held)
+            .chain(self.sockets.held().map(|message| (message, Loss::NoKeys)))
             .map(|(message, cause)| (Tier::Packets, message, cause));
         let deferred = self.cx.agenda.deferred().filter_map(|deferred| match deferred {
             Deferred::Report(event) => Some((Tier::Packets, event.message()?, Loss::InFlight)),
@@ -213,6 +229,7 @@ impl Node {
                     }
                 }
                 (Deferred::Stream(step), _) => self.with_streams(|streams, cx| streams.perform(cx, step)),
+                (Deferred::SocketDeadline(id), _) => self.sockets.expire(cx, id),
                 (Deferred::Broadcast(purpose, bytes), Some(broadcasts)) => {
                     broadcasts.transmit(cx, purpose, &bytes)
                 }

@@ -31,6 +31,7 @@ use pqsim_device::cpu::Job;
 use pqsim_protocols::Algorithms;
 use pqsim_protocols::tls::{Negotiated, Output};
 pub use signed::SIGNED;
+pub use tls::TLS13;
 
 use crate::context::Context;
 use crate::event::Loss;

@@ -13,7 +13,9 @@ pub struct Attribute {
 }
 
 pub fn attributes(kind: Kind) -> impl Iterator<Item = Attribute> {
-    keys().iter().filter_map(move |key| Some(Attribute { key, rule: key.rule(kind)? }))
+    keys().iter().filter_map(move |key| {
+        Some(Attribute { key, rule: key.rule(kind).filter(|rule| !rule.name.is_empty())? })
+    })
 }
 
 impl Attribute {
@@ -29,6 +31,18 @@ impl Attribute {
             Form::Whole(unit) | Form::Number(unit) => default.trim_end_matches(unit),
             _ => default,
         }
+    }
+
+    /// A scenario's value, as the simulator writes it. A number has no unit, and a time is in nanoseconds.
+    pub fn text(&self, value: &Value) -> Result<String> {
+        let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        Ok(match (self.rule.flag, (self.key.check)(value, None)?, value) {
+            (Some(flag), ..) => (value == flag).to_string(),
+            (_, Some(amount), _) if self.key.form == Form::Time => format!("{amount:.0}ns"),
+            (_, Some(amount), _) => amount.to_string(),
+            (.., Value::Array(items)) => Vec::from_iter(items.iter().map(word)).join(","),
+            _ => word(value),
+        })
     }
 
     /// The value that `text` gives the key, if any.

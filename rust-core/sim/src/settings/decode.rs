@@ -10,6 +10,9 @@ use serde_path_to_error::Segment;
 
 use super::tree;
 
+/// A mapping that asks for a newtype of this name gets its keys as they were written.
+pub(super) const VERBATIM: &str = "verbatim";
+
 pub fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, DecodeError> {
     serde_path_to_error::deserialize(Lenient(value)).map_err(|error| {
         let name = |part: &Segment| if let Segment::Map { key } = part { Some(key.clone()) } else { None };
@@ -189,6 +192,19 @@ impl<'a> de::Deserializer<'a> for Lenient<'a> {
         }
     }
 
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Result<V::Value, DecodeError> {
+        match self.0 {
+            Value::Object(keys) if name == VERBATIM => visitor.visit_map(MapDeserializer::new(
+                keys.iter().map(|(name, value)| (name.as_str(), Lenient(value))),
+            )),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
     fn deserialize_enum<V: Visitor<'a>>(
         self,
         _: &'static str,
@@ -202,7 +218,7 @@ impl<'a> de::Deserializer<'a> for Lenient<'a> {
 
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        i8 i16 i32 i64 f32 char str bytes byte_buf unit unit_struct newtype_struct
+        i8 i16 i32 i64 f32 char str bytes byte_buf unit unit_struct
         tuple tuple_struct map identifier ignored_any
     }
 }

@@ -8,17 +8,17 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::key::{MESH, V2X, WIRED};
+use super::key::{EVERY, MESH, NS3, V2X, VEINS, WIRED};
 use super::quantity::Frequency;
 
 section!(Devices {
     /// The hardware of the sensors, cars or gateways: a built-in profile, a measurement file, or
     /// `{file: F, extends: PROFILE, clock: 240MHz}`. A stored scenario adds `origin`, the file's path as it was given.
-    node: Device = "esp32-p4", for [MESH, V2X.default("raspberry-pi-4"), WIRED.default("raspberry-pi-4")];
+    node: Device = "esp32-p4", for [MESH, V2X.default("raspberry-pi-4"), WIRED.default("raspberry-pi-4"), NS3, VEINS];
     /// The hardware of the border router, the roadside units or the server.
-    root: Device = "raspberry-pi-4", for [MESH, V2X, WIRED.default("desktop")];
+    root: Device = "raspberry-pi-4", for [MESH, V2X, WIRED.default("desktop"), NS3, VEINS];
     /// `central`, `low` or `high`: where in its error range each estimated cost is taken.
-    estimates: Estimates = "central";
+    estimates: Estimates = "central", for EVERY;
 });
 
 choice!(Estimates { Central, Low, High });
@@ -54,6 +54,24 @@ pub struct Measurements {
     pub extends: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<Frequency>,
+}
+
+impl Device {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Named(name) => name.clone(),
+            Self::Measured(measured) => measured.name(),
+        }
+    }
+}
+
+impl Measurements {
+    /// Results tell devices apart by their names, so a name holds all that makes the profile.
+    pub fn name(&self) -> String {
+        let clock = self.clock.map(|clock| format!(" at {clock}"));
+        let base = self.extends.as_ref().map(|base| format!(" on {base}"));
+        [self.origin.as_ref().unwrap_or(&self.file)].into_iter().chain(&clock).chain(&base).cloned().collect()
+    }
 }
 
 /// By hand, since serde's untagged enums lose the cause of an error.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::decode::decode;
 
-/// What kind of world is set up. A scenario names one of the first three.
+/// What kind of world is set up. A scenario names one of the first three, or else has a `program`.
 #[derive(
     Debug,
     Clone,
@@ -28,15 +28,22 @@ pub enum Kind {
     /// Gateways, each with its own link to a server.
     Wired,
     /// A user's own ns-3 program.
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
+    #[strum(to_string = "ns-3 program")]
     Ns3Program,
     /// A user's own Veins project.
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
+    #[strum(to_string = "Veins project")]
     VeinsProject,
 }
 
 impl Kind {
-    pub const OF_SCENARIOS: [Self; 3] = [Self::Mesh, Self::V2x, Self::Wired];
+    pub const ALL: [Self; 5] = [Self::Mesh, Self::V2x, Self::Wired, Self::Ns3Program, Self::VeinsProject];
+
+    /// Whether the network and its traffic are the user's own.
+    pub fn is_program(self) -> bool {
+        matches!(self, Self::Ns3Program | Self::VeinsProject)
+    }
 }
 
 /// That a key applies to a kind of world, and what differs there. Values are written as a user would write them.
@@ -45,7 +52,7 @@ pub struct Rule {
     pub kind: Kind,
     pub default: Option<&'static str>,
     pub range: Option<[&'static str; 2]>,
-    /// The key's name as an ns-3 attribute or a NED parameter.
+    /// The key's name as an ns-3 attribute or a NED parameter. Without one, only a scenario file sets it.
     pub name: &'static str,
     /// The attribute is true or false, and true gives the key this value.
     pub flag: Option<&'static str>,
@@ -56,6 +63,9 @@ pub struct Rule {
 pub const MESH: Rule = Rule::of(Kind::Mesh, "");
 pub const V2X: Rule = Rule::of(Kind::V2x, "");
 pub const WIRED: Rule = Rule::of(Kind::Wired, "");
+pub const NS3: Rule = attribute("");
+pub const VEINS: Rule = parameter("");
+pub const EVERY: [Rule; 5] = [MESH, V2X, WIRED, NS3, VEINS];
 
 pub const fn attribute(name: &'static str) -> Rule {
     Rule::of(Kind::Ns3Program, name)
@@ -112,7 +122,11 @@ pub struct Key {
     pub range: Option<[&'static str; 2]>,
     pub rules: &'static [Rule],
     pub form: Form,
-    pub(super) check: fn(&Value, Option<[&str; 2]>) -> Result<()>,
+    /// Those that the sections around it name. It applies to no other kind.
+    pub(super) limit: &'static [Rule],
+    pub(super) has_own_rules: bool,
+    /// Returns the value's amount, if it has one.
+    pub(super) check: fn(&Value, Option<[&str; 2]>) -> Result<Option<f64>>,
 }
 
 impl Key {
@@ -151,16 +165,16 @@ pub trait Setting: DeserializeOwned {
     }
 }
 
-pub(super) fn check<T: Setting>(value: &Value, range: Option<[&str; 2]>) -> Result<()> {
-    let amount = |value: &Value| decode::<T>(value).map(|value| value.amount());
-    if let (Some((given, shown)), Some([low, high])) = (amount(value)?, range) {
+pub(super) fn check<T: Setting>(value: &Value, range: Option<[&str; 2]>) -> Result<Option<f64>> {
+    let Some((given, shown)) = decode::<T>(value)?.amount() else { return Ok(None) };
+    if let Some([low, high]) = range {
         let [least, most] = [low, high].map(|end| from_text::<T>(end).amount().map(|(end, _)| end));
         ensure!(
             least <= Some(given) && Some(given) <= most,
             "{shown} is out of range; it must be from {low} to {high}"
         );
     }
-    Ok(())
+    Ok(Some(given))
 }
 
 pub(super) fn from_text<T: Setting>(text: &str) -> T {
@@ -255,6 +269,8 @@ macro_rules! section {
                     range: section!(@first $(Some([$low, $high]),)? <$type as Setting>::RANGE),
                     rules: section!(@first $(const { &$rules },)? section.rules),
                     form: <$type as Setting>::FORM,
+                    limit: if section.has_own_rules { section.rules } else { section.limit },
+                    has_own_rules: section!(@first $(!$rules.is_empty(),)? false),
                     check: crate::settings::key::check::<$type>,
                 }, all);)+
             }

@@ -13,6 +13,7 @@ mod embedding;
 mod engine;
 mod faults;
 mod network;
+mod program;
 pub mod quantity;
 mod security;
 mod traffic;
@@ -31,9 +32,10 @@ pub use devices::*;
 pub use embedding::*;
 pub use engine::*;
 pub use faults::*;
+use key::{EVERY, MESH, V2X, VEINS, WIRED, attribute};
 pub use key::{Form, Key, Kind, Rule, Setting};
-use key::{MESH, V2X, WIRED, attribute};
 pub use network::*;
+pub use program::*;
 use quantity::Span;
 pub use security::*;
 use serde_json::{Map, Value};
@@ -44,21 +46,23 @@ pub use wired::*;
 
 section!(Settings {
     /// The version of the scenario format.
-    version: u32 = "1";
+    version: u32 = "1", for EVERY;
     /// Names the results. By default, the file's name.
-    name: Option<String>;
+    name: Option<String>, for EVERY;
     /// `ns3`, or `veins` for vehicles.
     simulator: Simulator = "ns3";
     /// Simulated time. Veins cannot count past 100d.
-    duration: Span = "10min", in "1ms" to "365d", for [MESH, V2X.default("20s"), WIRED];
+    duration: Span = "10min", in "1ms" to "365d", for [MESH, V2X.default("20s"), WIRED, VEINS];
     /// The time from the start that the steady-state figures leave out. By default it follows from what the run shows.
     /// In an embedding, the longest of all nodes counts.
-    warm_up: Option<Span>, for [MESH, V2X, WIRED, attribute("WarmUp").default("-1s").unset_by("-1ns")];
+    warm_up: Option<Span>, for [MESH, V2X, WIRED, attribute("WarmUp").default("-1s").unset_by("-1ns"), VEINS];
     /// The source of all randomness. Repetition 0 uses it, and each later one a seed derived from it.
-    seed: u64 = "1";
+    seed: u64 = "1", for EVERY;
     /// How often each case runs.
-    repetitions: u32 = "1", in "1" to "4294967295";
+    repetitions: u32 = "1", in "1" to "4294967295", for EVERY;
     network: Network;
+    /// Your own simulation, in place of `network` and `traffic`.
+    program: Option<Program>, for [key::NS3, VEINS];
     devices: Devices;
     security: Security;
     traffic: Traffic;
@@ -68,13 +72,13 @@ section!(Settings {
     backhaul: Option<Backhaul>, for [MESH];
     embedding: Embedding;
     /// Named sets of dotted keys, each laid over the rest of the file.
-    cases: Option<Map<String, Value>>;
+    cases: Option<Map<String, Value>>, for EVERY;
     /// Dotted keys, each with a list of values. Every combination is run.
-    sweep: Option<Map<String, Value>>;
+    sweep: Option<Map<String, Value>>, for EVERY;
     /// Result columns, each with a `min` or a `max`. The report says which cases meet them.
-    budget: Option<Map<String, Value>>;
+    budget: Option<Map<String, Value>>, for EVERY;
     /// The case that the others are compared with. By default, the first.
-    baseline: Option<String>;
+    baseline: Option<String>, for EVERY;
 });
 
 choice!(Simulator {
@@ -87,11 +91,23 @@ choice!(Simulator {
 /// Every key that holds a value, in the order of declaration.
 pub fn keys() -> &'static [Key] {
     static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
-        let (rules, check) = (&[MESH, V2X, WIRED], key::check::<Settings>);
-        let top =
-            Key { name: String::new(), help: "", default: None, range: None, rules, form: Form::Text, check };
+        let top = Key {
+            name: String::new(),
+            help: "",
+            default: None,
+            range: None,
+            rules: &[MESH, V2X, WIRED],
+            form: Form::Text,
+            limit: &EVERY,
+            has_own_rules: false,
+            check: key::check::<Settings>,
+        };
         let mut keys = Vec::new();
         Settings::declare(top, &mut keys);
+        for Key { rules, limit, .. } in &mut keys {
+            let is_allowed = |rule: &&Rule| limit.iter().any(|allowed| allowed.kind == rule.kind);
+            *rules = Vec::from_iter(rules.iter().filter(is_allowed).copied()).leak();
+        }
         keys
     });
     &KEYS
@@ -132,24 +148,34 @@ impl Kind {
 impl Settings {
     /// Decodes a scenario, checks its ranges, and gives it the defaults of its kind of network.
     pub fn from_tree(mut tree: Value) -> Result<Self> {
-        let stated = tree.pointer("/network/kind").and_then(|kind| decode::<Kind>(kind).ok());
+        let of_program = tree.get("program").map(|program| match program.get("ini") {
+            Some(_) => Kind::VeinsProject,
+            None => Kind::Ns3Program,
+        });
+        let stated = of_program.or_else(|| decode(tree.pointer("/network/kind")?).ok());
         let possible = |kind: &&Kind| stated.is_none_or(|stated| stated == **kind);
-        let applies = |key: &str| Kind::OF_SCENARIOS.iter().filter(possible).any(|kind| kind.has(key));
-        let kind = decode::<Self>(&tree).map_err(|error| error.among(applies))?.network.kind;
+        let applies = |key: &str| Kind::ALL.iter().filter(possible).any(|kind| kind.has(key));
+        let kind = of_program.or(decode::<Self>(&tree).map_err(|error| error.among(applies))?.network.kind);
         let kind = kind.context("network.kind is missing; it has no default (valid: mesh, v2x, wired)")?;
-        if let Some(key) = kind.prune(&mut tree, "").first() {
-            bail!("{key} does not apply to a network of the kind `{kind}`");
+        match kind.prune(&mut tree, "").first() {
+            Some(key) if kind.is_program() => bail!("{key} does not apply to your own {kind}"),
+            Some(key) => bail!("{key} does not apply to a network of the kind `{kind}`"),
+            None => {}
         }
         for (key, rule) in keys().iter().filter_map(|key| Some((key, key.rule(kind)?))) {
             match (key.name.split('.').try_fold(&tree, |section, name| section.get(name)), rule.default) {
                 (Some(value), _) if key.range_in(rule).is_some() => {
                     (key.check)(value, key.range_in(rule)).with_context(|| key.name.clone())?;
                 }
-                (None, Some(default)) => tree::apply(&mut tree, &[(key.name.clone(), default.into())]),
+                (None, Some(default)) if rule.unset.is_none() => {
+                    tree::apply(&mut tree, &[(key.name.clone(), default.into())])
+                }
                 _ => {}
             }
         }
-        Ok(decode(&tree)?)
+        let mut settings: Self = decode(&tree)?;
+        settings.network.kind = Some(kind);
+        Ok(settings)
     }
 
     /// With the keys that apply to its kind of network.

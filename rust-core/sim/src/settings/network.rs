@@ -18,7 +18,7 @@ section!(Network {
     /// `context` compresses the addresses' prefix away, and `global` sends them whole.
     addressing: Addressing = "context", for [MESH];
     /// A radio's broadcast counts once for each node within this distance.
-    range: Length = "300m", in "1m" to "100km", for [V2X, attribute("Range").within("0m", "1e300m")];
+    range: Length = "300m", in "1m" to "100km", for [V2X, attribute("Range").within("0m", "1e300m"), parameter("range")];
     /// A count, spread from west to east, or a list of `{x, y}`. They are the first nodes, send no beacons, and repeat alerts.
     roadside_units: RoadsideUnits = "0", for [V2X];
     radio: Radio;

@@ -9,14 +9,15 @@ use pqsim_protocols::credentials::Credentials;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::key::{MESH, V2X, WIRED, attribute, parameter};
+use super::key::{MESH, NS3, V2X, WIRED, attribute, parameter};
 use super::quantity::{Share, Size, Span};
 use super::{Certificates, Crypto, KemBroadcast, Named, Setting, Settings, Tls, Words};
 
 section!(Security {
-    /// What protects the messages. The manual lists the protocols that each kind of network runs.
+    /// What protects the messages. The manual lists the protocols that each kind of network runs. An ns-3 program's TCP
+    /// gets `tls13` under any but `none`.
     protocol: String = "edhoc",
-        for [MESH, V2X.default("signed"), WIRED.default("tls13"), parameter("protocol").default("signed")];
+        for [MESH, V2X.default("signed"), WIRED.default("tls13"), attribute("Protocol"), parameter("protocol").default("signed")];
     /// A KEM that `pqsim algorithms` lists, or a hybrid `A+B`. The node that starts a handshake chooses it.
     kem: Named<Kem> = "ML-KEM-512", for [MESH, V2X, WIRED, attribute("Kem").default("ML-KEM-768"), parameter("kem")];
     /// The scheme of a node's signatures and certificate: one that `pqsim algorithms` lists, or a hybrid `A+B`.
@@ -35,7 +36,8 @@ section!(Security {
     /// CoAP's block, a power of two. All its frames must fit the MAC's queue. Unset, it is 512 B on 6LoWPAN, and elsewhere
     /// the largest that fits both ends' MTU (1280 B at most for IPv6).
     block_size: Option<Size>, in "16B" to "1024B", for [MESH.default("512B"), attribute("BlockSize").unset_by("0")];
-    /// How long one attempt may take. Unset, it follows from the devices' costs, the sizes and the link.
+    /// How long one attempt may take. Unset, it follows from the devices' costs, the sizes and the link. An ns-3
+    /// program's TLS then waits as long as TCP does.
     handshake_timeout: Option<Span>, in "1ms" to "365d",
         for [MESH, WIRED, attribute("HandshakeTimeout").unset_by("0s").within("1ns", "1e300s")];
     /// After this many failures in a row the waiting messages are dropped, and the next starts afresh. Unset, a node never
@@ -46,7 +48,7 @@ section!(Security {
     /// Keys are replaced after protecting this many messages. Unset, they never are.
     rekey_messages: Option<u64>, for [attribute("RekeyPackets").default("1048576").unset_by("0")];
     /// The certificates and options of `tls13`.
-    tls: Tls, for [WIRED];
+    tls: Tls, for [WIRED, NS3];
     /// Whether RPL's DIOs and DAOs are `signed`, with `signature`.
     routing: Routing = "unsigned", for [MESH];
     /// `{node, time, interval}`: from `time`, someone without that node's key sends DIOs in its name and claims the root's

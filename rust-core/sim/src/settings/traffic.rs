@@ -1,7 +1,7 @@
 //! `traffic`.
 
 use super::Alert;
-use super::key::{MESH, V2X, WIRED, attribute};
+use super::key::{MESH, V2X, WIRED, attribute, parameter};
 use super::quantity::{Share, Size, Span};
 use crate::replay::Format;
 
@@ -23,6 +23,8 @@ section!(Traffic {
     /// On 6LoWPAN, the time left after a datagram for each of its frames and hops, up to four. An embedding counts four
     /// unless the destination is link-local. A full frame with its mean back-off, acknowledgement and gaps takes 6.9 ms.
     pacing: Span = "8ms", in "0s" to "1min", for [MESH, attribute("Pacing")];
+    /// A station is aware of a neighbour while the last beacon that it accepted from it is at most this old.
+    freshness: Span = "1s", in "1ms" to "1h", for [V2X, parameter("freshness")];
     /// An accident on the road, and the warning of it.
     alert: Option<Alert>, for [V2X];
 });

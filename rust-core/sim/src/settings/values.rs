@@ -35,17 +35,17 @@ macro_rules! named {
 named!(Kem, Signer);
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
+#[serde(try_from = "Words")]
 pub struct Ports(pub Vec<u16>);
 
-impl TryFrom<String> for Ports {
+impl TryFrom<Words> for Ports {
     type Error = String;
 
-    fn try_from(list: String) -> Result<Self, String> {
+    fn try_from(Words(list): Words) -> Result<Self, String> {
         let port = |word: &str| {
             word.parse().map_err(|_| format!("`{word}` is no port; write a list such as 654,698"))
         };
-        list.replace(',', " ").split_whitespace().map(port).collect::<Result<_, _>>().map(Self)
+        list.iter().flat_map(|words| words.split_whitespace()).map(port).collect::<Result<_, _>>().map(Self)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Wired links, TLS, and the backhaul of a mesh.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use pqsim_crypto::{Kem, Signer};
 use pqsim_protocols::Algorithms;
 use pqsim_protocols::tls::{self, Defect};
 
+use super::key::{MESH, WIRED, attribute};
 use super::quantity::{Rate, Share, Size, Span};
 use super::{Device, Named, Setting, Settings, Words};
 
@@ -24,39 +25,44 @@ section!(WiredLink {
 section!(Tls {
     /// How many authorities stand between the root and a node: by default one, or as `authorities` has it. The root's
     /// certificate is never sent.
-    intermediates: Option<u32>, in "0" to "8";
+    intermediates: Option<u32>, in "0" to "8", for [MESH, WIRED, attribute("Intermediates").default("1")];
     /// The signature of each authority from the root down, as in `[SLH-DSA-SHA2-128s, ML-DSA-65]`. By default all have the
     /// node's.
-    authorities: Option<Words>;
+    authorities: Option<Words>, for [MESH, WIRED, attribute("Authorities").unset_by("")];
     /// If false, peers hold the intermediates beforehand, and neither send nor verify them.
-    send_intermediates: bool = "true";
+    send_intermediates: bool = "true", for [MESH, WIRED, attribute("SendIntermediates")];
     /// Whether clients send a chain of the same shape, and sign.
-    client_certificates: bool = "false";
+    client_certificates: bool = "false", for [MESH, WIRED, attribute("ClientCertificates")];
     /// Whether the server gives a 32-byte ticket. A resumed handshake has a new key exchange, no certificates and no 0-RTT
     /// data.
-    resumption: bool = "false";
+    resumption: bool = "false", for [MESH, WIRED, attribute("Resumption")];
     /// Whether certificates are compressed with zlib (RFC 8879). Its CPU time is not charged.
-    compression: bool = "false";
+    compression: bool = "false", for [MESH, WIRED, attribute("Compression")];
     /// A client closes its connection after so many readings, and connects again for the next. By default it stays open.
-    messages_per_connection: Option<u32>, in "1" to "4294967295";
+    messages_per_connection: Option<u32>, in "1" to "4294967295", for [MESH, WIRED];
     /// What is wrong with the server's certificate: `expired`, `wrong-name`, `unknown-issuer`, `altered` or `wrong-key`.
-    bad_certificate: Option<Defect>;
+    bad_certificate: Option<Defect>, for [MESH, WIRED, attribute("BadCertificate").unset_by("")];
     /// What is wrong with the clients' certificates: any of those but `wrong-name`.
-    bad_client_certificate: Option<Defect>;
+    bad_client_certificate: Option<Defect>, for [MESH, WIRED];
 });
 
 impl Tls {
-    /// Fails if an authority's algorithm is unknown.
+    /// Fails if an authority's algorithm is unknown, or if it names more of them than there are.
     pub fn resolve(&self, modelled: bool) -> Result<tls::Settings> {
         let signer = |name: &String| {
             Signer::from_name(name).map(|signer| if modelled { signer.modelled() } else { signer })
         };
         let authorities: Vec<_> =
             self.authorities.iter().flat_map(|names| &names.0).map(signer).collect::<Result<_, _>>()?;
+        let listed = authorities.len();
+        let intermediates =
+            self.intermediates.map_or(listed.checked_sub(1).unwrap_or(1), |count| count as usize);
+        ensure!(
+            listed <= intermediates + 1,
+            "it names {listed} signatures, but there are only the root and {intermediates} intermediates"
+        );
         Ok(tls::Settings {
-            intermediates: self
-                .intermediates
-                .map_or(authorities.len().checked_sub(1).unwrap_or(1), |count| count as usize),
+            intermediates,
             authorities,
             send_intermediates: self.send_intermediates,
             client_certificates: self.client_certificates,

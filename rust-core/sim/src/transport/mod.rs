@@ -2,7 +2,9 @@
 
 pub mod broadcasts;
 pub mod datagrams;
+mod end;
 pub mod forger;
 mod queue;
 pub mod routing;
+pub mod sockets;
 pub mod streams;

@@ -118,9 +118,8 @@ impl World {
 
     /// An embedding's node is simply gone.
     pub(super) fn kill(&mut self, now: Time, id: NodeId) {
-        if let Some(embedding) = &mut self.embedding {
-            self.nodes.remove(&id);
-            return embedding.forget(id);
+        if self.embedding.is_some() {
+            return self.remove_host(now, id);
         }
         self.parents.remove(&id);
         self.dead.push(id);

@@ -5,6 +5,7 @@
 
 mod embedding;
 mod fixed;
+mod radio;
 mod vehicles;
 
 use std::cell::RefCell;
@@ -14,8 +15,8 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use embedding::Embedding;
-pub use embedding::{Exemption, Udp};
-use pqsim_base::ids::{BROADCAST, MessageId, NodeId, ROOT};
+pub use embedding::{Exemption, FromSocket, TcpEnds, Treatment, Udp};
+use pqsim_base::ids::{MessageId, NodeId, ROOT};
 use pqsim_base::time::Time;
 use vehicles::Traffic;
 
@@ -25,10 +26,9 @@ use crate::directory::Directory;
 use crate::event::{Control, Event, Loss, Tier, UNLABELLED};
 use crate::node::{self, Node};
 use crate::road::{Car, Point, Road};
-use crate::session::Message;
 use crate::settings::Settings;
 use crate::spec::Spec;
-use crate::tcp::{Command, ConnectionId, Signal};
+use crate::tcp::{Command, ConnectionId, Signal, SocketEvent};
 use crate::transport::streams::Streams;
 
 /// What happens to a node. A `label` is what came with the packet's [`Output`], and serves only the accounts.
@@ -42,16 +42,17 @@ pub enum Input<'a> {
         label: Option<DatagramId>,
         bytes: &'a [u8],
     },
-    /// A WSM. In an embedding, its label is the user's number for its message.
+    /// A WSM. An embedding also names the message that it is part of, and adds the fields of that.
     Frame {
         from: NodeId,
         label: Option<u64>,
+        message: Option<MessageId>,
         bytes: &'a [u8],
         attached: &'a [u8],
     },
-    /// The radio starts on a WSM, which has this size and duration by the simulator's own count.
+    /// The radio starts on a frame, which has this size and duration by the simulator's own count.
     FrameStarted {
-        label: u64,
+        label: Option<u64>,
         psdu_bytes: usize,
         airtime: Duration,
     },
@@ -66,9 +67,11 @@ pub enum Input<'a> {
     Kill,
     /// Every car that is on the road, in ascending order. It is due when [`World::awaits_cars`].
     Cars(Vec<(Car, Point)>),
-    /// A broadcast of the user's own application, of this size, with the user's number for it.
+    /// A station of the user's own project is here now.
+    Moved(Point),
+    /// Its application sends a message of this size, as a rule to `BROADCAST`.
     Broadcast {
-        message: MessageId,
+        to: NodeId,
         bytes: usize,
         attached: &'a [u8],
         is_beacon: bool,
@@ -76,6 +79,9 @@ pub enum Input<'a> {
     /// The user's own application sends a UDP datagram.
     UdpOut(Udp<'a>),
     UdpIn(Udp<'a>),
+    /// One of its TCP sockets sends or answers a SYN.
+    TcpOpen(TcpEnds<'a>),
+    Socket(ConnectionId, FromSocket<'a>),
     /// It sends something else over IP, which starts with this byte.
     OtherIp {
         protocol: u8,
@@ -96,7 +102,8 @@ pub enum Output {
     },
     /// A WSM for the node's MAC to broadcast. The core bounds that queue, so the MAC must drop nothing itself.
     Frame {
-        label: Option<u64>,
+        label: u64,
+        message: Option<MessageId>,
         is_last: bool,
         bytes: Vec<u8>,
     },
@@ -112,7 +119,7 @@ pub enum Output {
     },
     Avoid(Car),
     // The rest are an embedding's.
-    /// The core has taken the UDP datagram to or from `peer`. One that is sent becomes `message`.
+    /// The core has taken the UDP datagram or the broadcast to or from `peer`. One that is sent becomes `message`.
     Taken {
         peer: NodeId,
         message: Option<MessageId>,
@@ -124,6 +131,9 @@ pub enum Output {
     /// The datagram goes on as it is, with this label.
     Counted(DatagramId),
     Unprotected(Exemption),
+    /// The core protects or counts the socket that has just opened, under this number.
+    Adopted(ConnectionId),
+    Socket(ConnectionId, SocketEvent),
     Event(Event),
     /// The times are those since the attempt's start, and since the first attempt's.
     HandshakeEnded {
@@ -150,7 +160,7 @@ pub struct Step {
 pub struct World {
     nodes: BTreeMap<NodeId, Node>,
     directory: Rc<Directory>,
-    /// A Veins project has none: it keeps its own statistics.
+    /// `None` once they are closed.
     accounts: Option<Accounts>,
     outputs: Vec<(NodeId, Output)>,
     /// Of each live node with a parent. The root has none.
@@ -192,10 +202,11 @@ impl World {
     }
 
     pub fn accounts(&mut self) -> &mut Accounts {
-        self.accounts.as_mut().expect("only a Veins project has no accounts")
+        self.accounts.as_mut().expect("the accounts are closed")
     }
 
     pub fn step(&mut self, now: Time, id: NodeId, input: Input) -> Result<Step> {
+        self.follow_project(now);
         match input {
             Input::Timeout if self.traffic.is_some() => self.run_road(now)?,
             Input::Timeout => {
@@ -213,10 +224,8 @@ impl World {
             Input::Frame { from, label, bytes, .. } if self.traffic.is_some() => {
                 self.receive_frame(now, (id, from), label, bytes)?
             }
-            Input::Frame { from, label, bytes, attached } => {
-                self.embedding().hear(now, id, from);
-                let label = label.map_or(UNLABELLED, |number| MessageId(number as usize));
-                self.pass(now, id, node::Input::Frame { from, label, bytes, attached })?;
+            Input::Frame { from, label, message, bytes, attached } => {
+                self.receive_broadcast(now, (id, from), (label, message), (bytes, attached))?
             }
             Input::FrameStarted { label, psdu_bytes, airtime } => {
                 self.start_frame(now, (id, label), (psdu_bytes, airtime))
@@ -227,11 +236,12 @@ impl World {
             Input::ControlIn(message) => self.pass(now, id, node::Input::ControlIn(message))?,
             Input::Kill => self.kill(now, id),
             Input::Cars(cars) => self.move_stations(now, cars)?,
-            Input::Broadcast { message, bytes, attached, is_beacon } => {
-                self.check_payload(id, bytes)?;
-                let message = Message { id: message, is_beacon, payload: &vec![0; bytes], attached };
-                self.pass(now, id, node::Input::Send { peer: BROADCAST, message })?;
+            Input::Moved(position) => self.move_host(id, position),
+            Input::Broadcast { to, bytes, attached, is_beacon } => {
+                self.send_broadcast(now, (id, to), (bytes, attached), is_beacon)?
             }
+            Input::TcpOpen(ends) => self.open_socket(now, id, &ends)?,
+            Input::Socket(connection, input) => self.handle_socket(now, id, connection, input)?,
             Input::UdpOut(udp) => self.send_udp(now, id, &udp)?,
             Input::UdpIn(udp) => self.receive_udp(now, id, &udp)?,
             Input::OtherIp { protocol, first_byte, in_tunnel } => {
@@ -255,9 +265,13 @@ impl World {
         self.traffic.as_ref().map_or_else(|| self.nodes.get(&id)?.poll_timeout(), Traffic::poll_timeout)
     }
 
-    /// Closes the accounts of a scenario.
-    pub fn finish(mut self, end: Time, trace: bool) -> Results {
-        let mut accounts = self.accounts.take().expect("a scenario has accounts");
+    /// Closes the accounts. Nothing may happen after that.
+    pub fn finish(&mut self, end: Time, trace: bool) -> Results {
+        if self.accounts().vehicles.is_some() {
+            self.follow_project(end);
+            self.sense(end);
+        }
+        let mut accounts = self.accounts.take().expect("the accounts are closed once");
         let server = self.streams.as_ref().map(|streams| streams.borrow().server);
         for (&id, node) in &mut self.nodes {
             let mut held = node.held_messages();
@@ -274,7 +288,10 @@ impl World {
                     end,
                     id,
                     tier,
-                    &Event::Drop { message, cause: if is_dead { Loss::NodeKilled } else { cause } },
+                    &Event::Drop {
+                        message: radio::original(message),
+                        cause: if is_dead { Loss::NodeKilled } else { cause },
+                    },
                 );
             }
             node.take_events().iter().for_each(|(tier, event)| _ = accounts.record(end, id, *tier, event));
@@ -312,24 +329,23 @@ impl World {
         let (events, timeout) = (node.take_events(), node.poll_timeout());
         self.traffic.iter_mut().for_each(|traffic| traffic.set_timer(id, timeout));
         for (tier, event) in events {
-            let label = self.accounts.as_mut().and_then(|accounts| accounts.record(now, id, tier, &event));
+            let of_original = self.embedding.as_ref().and_then(|embedding| embedding.of_original(&event));
+            let label = self.accounts().record(now, id, tier, of_original.as_ref().unwrap_or(&event));
             match event {
                 Event::Datagram { peer, bytes, purpose } => {
                     self.outputs
                         .push((id, Output::Datagram { to: peer, label, message: purpose.message(), bytes }));
                 }
                 Event::Frames { purpose, frames } => {
-                    let labels = match self.traffic {
-                        Some(_) => {
-                            self.queue_frames(now, (id, purpose), &frames).into_iter().map(Some).collect()
-                        }
-                        None => vec![purpose.message().map(|message| message.0 as u64); frames.len()],
-                    };
+                    let (labels, message) =
+                        (self.queue_frames(now, (id, purpose), &frames), purpose.message());
                     let left = (0..frames.len()).rev();
-                    let frame =
-                        |((label, bytes), left)| (id, Output::Frame { label, is_last: left == 0, bytes });
+                    let frame = |((label, bytes), left)| {
+                        (id, Output::Frame { label, message, is_last: left == 0, bytes })
+                    };
                     self.outputs.extend(labels.into_iter().zip(frames).zip(left).map(frame));
                 }
+                Event::Socket(connection, event) => self.report_socket(now, id, connection, event),
                 Event::Tcp(command) => self.outputs.push((id, Output::Tcp(command))),
                 Event::ControlOut(message) => self.outputs.push((id, Output::ControlOut(message))),
                 Event::ControlIn(message) => self.outputs.push((id, Output::ControlIn(message))),

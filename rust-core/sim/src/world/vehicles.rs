@@ -10,10 +10,11 @@ use pqsim_base::random;
 use pqsim_base::time::{Time, earliest};
 use rand::{Rng, RngExt};
 
+use super::radio::accounts_of;
 use super::{Output, Step, World};
-use crate::accounts::{Accounts, Recorder, Sending, Vehicles};
+use crate::accounts::{NodeRecord, Sending};
 use crate::application::Beacons;
-use crate::event::{Loss, UNLABELLED};
+use crate::event::UNLABELLED;
 use crate::node::{Input, Node};
 use crate::road::{self, Car, Point, Road};
 use crate::session::Message;
@@ -85,16 +86,14 @@ impl Traffic {
         self.timers.extend(due.map(|due| (due, id)));
     }
 
+    /// One of the station's frames has left its MAC's queue.
+    pub fn dequeue(&mut self, id: NodeId) {
+        self.stations.entry(id).and_modify(|station| station.frames_queued -= 1);
+    }
+
     fn first_car(&self) -> NodeId {
         self.roadside_units.len() as NodeId
     }
-}
-
-fn accounts_of(accounts: &mut Option<Accounts>) -> (&mut Vehicles, &mut Recorder) {
-    let Some(Accounts { vehicles: Some(vehicles), recorder, .. }) = accounts else {
-        panic!("the world has no road")
-    };
-    (vehicles, recorder)
 }
 
 impl World {
@@ -125,53 +124,39 @@ impl World {
         Ok(step)
     }
 
-    /// Whether a station is on the road.
-    pub fn has_node(&self, id: NodeId) -> bool {
-        self.nodes.contains_key(&id)
-    }
-
     fn traffic(&mut self) -> &mut Traffic {
         self.traffic.as_mut().expect("the world has no road")
     }
 
     pub(super) fn move_stations(&mut self, now: Time, cars: Vec<(Car, Point)>) -> Result<()> {
-        let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        vehicles.settle(recorder, now);
-        vehicles.end_frames(recorder, now);
+        self.sense(now);
         let traffic = self.traffic();
         traffic.next_step = traffic.next_step + road::STEP;
         let cars = cars.into_iter().map(|(car, position)| (traffic.first_car() + car, position));
         let present: BTreeMap<_, _> = (0..).zip(traffic.roadside_units.iter().copied()).chain(cars).collect();
         let gone: Vec<_> = self.nodes.keys().copied().filter(|id| !present.contains_key(id)).collect();
-        gone.into_iter().for_each(|id| self.remove_station(now, id));
+        for id in gone {
+            self.traffic().set_timer(id, None);
+            self.traffic().stations.remove(&id);
+            self.remove_station(now, id);
+            self.outputs.push((id, Output::Departed));
+        }
         for (id, position) in present {
-            let before = self
-                .traffic()
-                .stations
-                .get_mut(&id)
-                .map(|station| std::mem::replace(&mut station.position, position));
-            if before != Some(position) {
-                let (vehicles, recorder) = accounts_of(&mut self.accounts);
-                vehicles.station_moved(recorder, now, id, position);
-                self.outputs.push((id, Output::Moved(position)));
-            }
-            if before.is_none() {
-                self.add_station(now, id, position)?;
+            match self.traffic().stations.get_mut(&id) {
+                Some(station) if station.position == position => {}
+                Some(_) => self.place(id, position),
+                None => self.add_station(now, id, position)?,
             }
         }
-        let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        vehicles.road_stepped(recorder, now, || {
-            let frames = self
-                .traffic
-                .iter()
-                .flat_map(|traffic| traffic.stations.values())
-                .map(|station| station.frames_queued);
-            [
-                self.nodes.values_mut().map(|node| node.cx.cpu.job(now, Purpose::Own).backlog()).sum(),
-                frames.sum(),
-            ]
-        });
+        self.sample_road(now);
         Ok(())
+    }
+
+    fn place(&mut self, id: NodeId, position: Point) {
+        self.traffic().stations.entry(id).and_modify(|station| station.position = position);
+        let (vehicles, recorder) = accounts_of(&mut self.accounts);
+        vehicles.station_moved(recorder, id, position);
+        self.outputs.push((id, Output::Moved(position)));
     }
 
     fn add_station(&mut self, now: Time, id: NodeId, position: Point) -> Result<()> {
@@ -180,6 +165,11 @@ impl World {
         let (spec, settings, is_roadside_unit) =
             (Rc::clone(&traffic.spec), Rc::clone(&traffic.settings), id < traffic.first_car());
         let mut node = Node::new(self.context(&spec, &settings, id, is_roadside_unit), spec.protocol);
+        let (vehicles, recorder) = accounts_of(&mut self.accounts);
+        let device = node.cx.cpu.profile().name().into();
+        recorder.add_node(id, NodeRecord { is_root: is_roadside_unit, device, ..NodeRecord::default() });
+        vehicles.add_station(recorder, now, id, &settings);
+        self.place(id, position);
         node.cx.now = now;
         node.add_broadcasts();
         Beacons::new(now, id, &settings)
@@ -188,17 +178,6 @@ impl World {
             .for_each(|beacons| node.add_application(beacons));
         self.nodes.insert(id, node);
         self.drain(now, id)
-    }
-
-    fn remove_station(&mut self, now: Time, id: NodeId) {
-        self.traffic().set_timer(id, None);
-        self.traffic().stations.remove(&id);
-        let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        for (_, message, _) in self.nodes.remove(&id).iter().flat_map(Node::held_messages) {
-            recorder.message_lost(message, id, Loss::Departed);
-        }
-        vehicles.station_left(recorder, now, id);
-        self.outputs.push((id, Output::Departed));
     }
 
     pub(super) fn run_road(&mut self, now: Time) -> Result<()> {
@@ -211,7 +190,8 @@ impl World {
                 if self.traffic().alert.as_ref() == Some(&beacon) {
                     beacon[0] ^= 1;
                 }
-                self.broadcast(now, id, &beacon, Sending::Beacon)?;
+                let freshness = self.traffic().settings.traffic.freshness.duration();
+                self.broadcast(now, id, &beacon, Sending::Beacon { freshness })?;
             }
             self.drain(now, id)?;
         }
@@ -220,38 +200,38 @@ impl World {
 
     fn broadcast(&mut self, now: Time, id: NodeId, payload: &[u8], kind: Sending) -> Result<()> {
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        let message = vehicles.message_generated(recorder, now, id, (payload, kind));
+        let message = vehicles.message_generated(recorder, now, (id, BROADCAST), (payload, kind));
         let input = match kind {
             Sending::UnsignedAlert => Input::SendUnsecured { message, payload },
             _ => Input::Send {
                 peer: BROADCAST,
-                message: Message { id: message, is_beacon: kind == Sending::Beacon, payload, attached: &[] },
+                message: Message {
+                    id: message,
+                    is_beacon: matches!(kind, Sending::Beacon { .. }),
+                    payload,
+                    attached: &[],
+                },
             },
         };
         self.pass(now, id, input)
     }
 
-    /// A message whose frames do not all fit the MAC's queue is dropped whole, since a part is of no use.
+    /// A message whose frames do not all fit the MAC's queue is dropped whole, since a part is of no use. A user's own
+    /// project keeps its MAC's queue as it is.
     pub(super) fn queue_frames(
         &mut self,
         now: Time,
         (id, purpose): (NodeId, Purpose),
         frames: &[Vec<u8>],
     ) -> Vec<u64> {
-        let traffic = self.traffic();
-        let limit = traffic.settings.network.limits.mac_queue as usize;
-        let station =
-            traffic.stations.get_mut(&id).filter(|station| station.frames_queued + frames.len() <= limit);
-        let fit = station.map(|station| station.frames_queued += frames.len()).is_some();
+        let fit = self.traffic.as_mut().is_none_or(|traffic| {
+            let limit = traffic.settings.network.limits.mac_queue as usize;
+            let station =
+                traffic.stations.get_mut(&id).filter(|station| station.frames_queued + frames.len() <= limit);
+            station.map(|station| station.frames_queued += frames.len()).is_some()
+        });
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
         vehicles.frames_queued(recorder, now, (id, purpose), (frames, fit))
-    }
-
-    pub(super) fn start_frame(&mut self, now: Time, frame @ (id, _): (NodeId, u64), size: (usize, Duration)) {
-        let Some(station) = self.traffic().stations.get_mut(&id) else { return };
-        station.frames_queued -= 1;
-        let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        vehicles.frame_started(recorder, now, frame, size);
     }
 
     /// A frame is lost with a sender that leaves while it is on the air.
@@ -263,7 +243,7 @@ impl World {
         bytes: &[u8],
     ) -> Result<()> {
         let Some(cx) = self.nodes.get_mut(&id).map(|node| &mut node.cx) else { return Ok(()) };
-        if cx.random.stream("frame loss").random_bool(cx.settings.faults.loss.0) || !self.has_node(from) {
+        if cx.random.stream("frame loss").random_bool(cx.settings.faults.loss.0) || !self.is_station(from) {
             return Ok(());
         }
         let (vehicles, recorder) = accounts_of(&mut self.accounts);

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::simulate::WARNING;
+use crate::simulate::{RUNNING_PROGRAM, WARNING};
 
 const STEPS: u64 = 1000;
 const TICK: Duration = Duration::from_millis(250);
@@ -53,6 +53,9 @@ impl Running {
         let (then, share_then) = self.checkpoints[0];
         let left = (age - then).as_secs_f64() * (1.0 - self.share) / (self.share - share_then);
         let outlook = match (&self.note, Duration::try_from_secs_f64(left)) {
+            (Some(note), _) if note == RUNNING_PROGRAM => {
+                return format!("running for {}", HumanDuration(age));
+            }
             (Some(note), _) => format!("; {note}"),
             _ if self.share == 1.0 => "; writing the results".to_owned(),
             _ if age < FIRST_LINE => String::new(),

@@ -186,7 +186,7 @@ pub fn make_task(path: &Path, index: usize) -> Result<()> {
         "pqsim was rebuilt after this job was submitted; submit the campaign again"
     );
     let tasks = array.jobs().nth(index).context("the array has no such job")?;
-    for driver in BTreeSet::from_iter(tasks.iter().map(|task| &task.driver)) {
+    for driver in BTreeSet::from_iter(tasks.iter().filter_map(Task::driver)) {
         ensure!(
             drivers::is_whole(driver),
             "{} is damaged, or this node cannot see it; submitting the campaign again builds it",

@@ -1,6 +1,6 @@
 //! The frames that are queued or on the air, and why those that miss a receiver did.
 //!
-//! The simulators count collisions differently, so the cause is found here, from when each frame was sent.
+//! The simulators count collisions differently, so the cause is found here, from what each station heard.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -10,13 +10,11 @@ use pqsim_base::ids::{NodeId, Purpose};
 use pqsim_base::time::Time;
 
 use crate::accounts::DatagramId;
-use crate::road::{self, Point, distance};
-use crate::settings::Radio;
 
 /// Longer than any frame takes to reach a receiver after its end.
 const SETTLING: Duration = Duration::from_millis(1);
-/// Longer than the longest frame: 6.3 ms at 3 Mb/s.
-const LONGEST_FRAME: Duration = Duration::from_millis(10);
+/// Longer than the MAC goes on repeating a unicast frame.
+const REPEATING: Duration = Duration::from_secs(1);
 
 /// What the frames of one message share.
 #[derive(Debug)]
@@ -28,6 +26,7 @@ pub struct Transmission {
     pub audience: Vec<NodeId>,
     /// Whether its sender was far enough from the ends of the road to count.
     pub observed: bool,
+    pub is_unicast: bool,
     pub last_frame: u64,
 }
 
@@ -35,14 +34,38 @@ struct Flight {
     transmission: Rc<Transmission>,
     /// Beside the audience.
     arrived: Vec<bool>,
+    has_started: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Burst {
     frame: u64,
-    from: Point,
     start: Time,
     end: Time,
+}
+
+/// A frame begins to reach a station's antenna.
+#[derive(Debug, Clone, Copy)]
+pub struct Heard {
+    /// `None` for a host without pqsim.
+    pub from: Option<NodeId>,
+    pub end: Time,
+    pub power_dbm: f64,
+    /// The receiver's own.
+    pub noise_dbm: f64,
+    pub sensitivity_dbm: f64,
+}
+
+impl Heard {
+    /// A weaker frame is lost in the noise, and is under a twentieth of what makes the channel busy.
+    pub fn faintest_dbm(noise_dbm: f64) -> f64 {
+        noise_dbm.min(-98.0)
+    }
+
+    /// A station's own frame drowns everything.
+    pub fn own(id: NodeId, end: Time) -> Self {
+        Self { from: Some(id), end, power_dbm: f64::INFINITY, noise_dbm: 0.0, sensitivity_dbm: 0.0 }
+    }
 }
 
 /// A frame that is over, and those of its audience that it missed, each with whether it collided there.
@@ -53,26 +76,17 @@ pub struct Settled {
 
 #[derive(Default)]
 pub struct Air {
-    interference_range_m: f64,
-    /// A frame from further away is lost whatever else is on the air.
-    sensing_range_m: f64,
     flights: BTreeMap<u64, Flight>,
     queued: u64,
-    /// Recent frames, by their start.
+    /// The frames that are not settled, by their start.
     bursts: VecDeque<Burst>,
-    /// How many of them have been settled.
-    settled: usize,
+    /// Unicast frames that may come again, each with the time to forget it.
+    repeatable: VecDeque<(Time, u64)>,
+    /// By station: the recent frames that stood out of its noise, each with its start.
+    heard: Vec<VecDeque<(Time, Heard)>>,
 }
 
 impl Air {
-    pub fn new(radio: &Radio) -> Self {
-        Self {
-            interference_range_m: road::reach_m(radio, radio.noise.0),
-            sensing_range_m: road::sensing_range_m(radio),
-            ..Self::default()
-        }
-    }
-
     /// How many frames have been queued so far, which is the number of the last.
     pub fn queued(&self) -> u64 {
         self.queued
@@ -82,14 +96,43 @@ impl Air {
     pub fn queue(&mut self, transmission: &Rc<Transmission>) -> u64 {
         let arrived = vec![false; transmission.audience.len()];
         self.queued += 1;
-        self.flights.insert(self.queued, Flight { transmission: Rc::clone(transmission), arrived });
+        self.flights.insert(
+            self.queued,
+            Flight { transmission: Rc::clone(transmission), arrived, has_started: false },
+        );
         self.queued
     }
 
-    pub fn start(&mut self, now: Time, frame: u64, from: Point, airtime: Duration) -> Option<&Transmission> {
-        let flight = self.flights.get(&frame)?;
-        self.bursts.push_back(Burst { frame, from, start: now, end: now + airtime });
+    /// How many frames wait in the MACs' queues.
+    pub fn waiting(&self) -> usize {
+        self.flights.values().filter(|flight| !flight.has_started).count()
+    }
+
+    pub fn start(&mut self, now: Time, frame: u64, airtime: Duration) -> Option<&Transmission> {
+        let flight = self.flights.get_mut(&frame)?;
+        flight.has_started = true;
+        self.bursts.push_back(Burst { frame, start: now, end: now + airtime });
         Some(&flight.transmission)
+    }
+
+    pub fn hear(&mut self, now: Time, id: NodeId, heard: Heard) {
+        self.heard.resize(self.heard.len().max(id as usize + 1), VecDeque::new());
+        let (recent, needed) =
+            (&mut self.heard[id as usize], self.bursts.front().map_or(now, |burst| burst.start));
+        while recent.front().is_some_and(|(_, old)| old.end < needed) {
+            recent.pop_front();
+        }
+        recent.extend((heard.power_dbm >= heard.noise_dbm).then_some((now, heard)));
+    }
+
+    /// Whether the frame was strong enough for the receiver, and another was in its way.
+    fn collided(&self, burst: Burst, sender: NodeId, receiver: NodeId) -> bool {
+        let recent = self.heard.get(receiver as usize).into_iter().flatten();
+        let mut during = recent.filter(|(start, heard)| *start < burst.end && burst.start < heard.end);
+        let is_strong = |(_, heard): &(Time, Heard)| {
+            heard.from == Some(sender) && heard.power_dbm >= heard.sensitivity_dbm
+        };
+        during.clone().any(is_strong) && during.any(|(_, heard)| heard.from != Some(sender))
     }
 
     pub fn arrive(&mut self, frame: u64, receiver: NodeId) -> Option<Rc<Transmission>> {
@@ -112,24 +155,22 @@ impl Air {
     }
 
     /// The next frame that can reach no one any more.
-    pub fn settle(&mut self, now: Time, position: impl Fn(NodeId) -> Point) -> Option<Settled> {
+    pub fn settle(&mut self, now: Time) -> Option<Settled> {
+        while let Some((_, frame)) = self.repeatable.front().filter(|(until, _)| *until <= now) {
+            self.flights.remove(frame);
+            self.repeatable.pop_front();
+        }
         loop {
-            let burst = *self.bursts.get(self.settled).filter(|burst| burst.end + SETTLING <= now)?;
-            let forgotten = self.bursts.partition_point(|old| old.start + LONGEST_FRAME < burst.start);
-            self.bursts.drain(..forgotten);
-            self.settled = self.settled + 1 - forgotten;
-            let Some(Flight { transmission, arrived }) = self.flights.remove(&burst.frame) else { continue };
-
-            let earlier = self.bursts.iter().take_while(|other| other.start < burst.end);
-            let rivals: Vec<_> =
-                earlier.filter(|other| other.frame != burst.frame && burst.start < other.end).collect();
-            let collided = |receiver| {
-                let within = |from, range_m| distance(from, position(receiver)) <= range_m;
-                within(burst.from, self.sensing_range_m)
-                    && rivals.iter().any(|rival| within(rival.from, self.interference_range_m))
-            };
-            let missed = transmission.audience.iter().zip(arrived).filter(|(_, arrived)| !arrived);
-            let missed = missed.map(|(&receiver, _)| (receiver, collided(receiver))).collect();
+            let burst = *self.bursts.front().filter(|burst| burst.end + SETTLING <= now)?;
+            self.bursts.pop_front();
+            let Some(flight) = self.flights.remove(&burst.frame) else { continue };
+            let transmission = Rc::clone(&flight.transmission);
+            let missed = transmission.audience.iter().zip(&flight.arrived).filter(|(_, arrived)| !**arrived);
+            let missed = missed.map(|(&id, _)| (id, self.collided(burst, transmission.sender, id))).collect();
+            if transmission.is_unicast {
+                self.flights.insert(burst.frame, flight);
+                self.repeatable.push_back((now + REPEATING, burst.frame));
+            }
             return Some(Settled { transmission, missed });
         }
     }

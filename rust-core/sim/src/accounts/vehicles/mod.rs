@@ -1,7 +1,7 @@
 //! The accounts that only vehicles have.
 
 mod air;
-mod load;
+pub(super) mod safety;
 mod stations;
 mod stretch;
 mod timeline;
@@ -10,37 +10,44 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
+pub use air::Heard;
 use air::{Air, Transmission};
-use load::Load;
 use pqsim_base::ids::{BROADCAST, MessageId, NodeId, Purpose};
 use pqsim_base::time::Time;
+use safety::Safety;
 use stations::{StationRecord, Stations};
 use stretch::Stretch;
 use timeline::Tally;
 
-use super::{Concern, Figure, NodeRecord, RadioRecord, RadioState, Recorder, Results, column, percentile_ms};
+use super::ledger::Spool;
+use super::{Concern, Figure, RadioRecord, RadioState, Recorder, Results, column, percentile_ms};
 use crate::event::{Event, Loss};
 use crate::road::{Point, Road, distance};
+use crate::settings::Settings;
 use crate::spec::Spec;
 
 /// What a station's application sends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sending {
-    Beacon,
+    /// It keeps a neighbour aware of its sender for this long.
+    Beacon {
+        freshness: Duration,
+    },
     Alert,
     UnsignedAlert,
 }
 
 pub struct Vehicles {
-    spec: Rc<Spec>,
+    /// A scenario's. A user's project has none.
+    settings: Option<Settings>,
+    /// How long a new neighbour's beacons can go unread although no frame is lost. `None` without beacons.
+    pub introduction: Option<Duration>,
     stations: Stations,
-    /// Of every station so far.
-    positions: Vec<Point>,
     on_road: BTreeSet<NodeId>,
-    /// Of the messages that their senders are protecting.
-    audiences: BTreeMap<MessageId, Vec<NodeId>>,
+    /// Of the messages that their senders are protecting, each with whether it is a unicast.
+    audiences: BTreeMap<MessageId, (Vec<NodeId>, bool)>,
     air: Air,
-    load: Load,
+    safety: Safety,
     /// `None` where every station is observed.
     stretch: Option<Stretch>,
     alerts: BTreeSet<MessageId>,
@@ -67,7 +74,7 @@ impl Closed<'_> {
     }
 
     fn of_alert<T>(&self, count: T) -> Option<T> {
-        self.vehicles.spec.settings.traffic.alert.as_ref().map(|_| count)
+        self.vehicles.settings.as_ref()?.traffic.alert.as_ref().map(|_| count)
     }
 }
 
@@ -100,65 +107,64 @@ columns! { |run: &Closed|
 }
 
 impl Vehicles {
-    pub fn new(spec: Rc<Spec>, road: &dyn Road) -> Self {
-        let (settings, (positions, on_road, audiences, alerts)) = (&spec.settings, Default::default());
-        let has_ends = road.is_straight() && settings.beacon_interval().is_some();
+    pub fn new(settings: Option<Settings>) -> Self {
+        let (introduction, on_road, audiences, air, safety, stretch, alerts, lane_changes) =
+            Default::default();
+        let (stations, alerts_rejected) = (Stations::new(), 0);
         Self {
-            stations: Stations::new(Time(settings.duration.duration())),
-            air: Air::new(&settings.network.radio),
-            load: Load::new(&settings.network.radio),
-            stretch: has_ends.then(|| Stretch::new(&settings.network, road.bounds())),
-            positions,
+            settings,
+            introduction,
+            stations,
             on_road,
             audiences,
+            air,
+            safety,
+            stretch,
             alerts,
-            alerts_rejected: 0,
-            lane_changes: None,
-            spec,
+            alerts_rejected,
+            lane_changes,
         }
     }
 
-    fn first_car(&self) -> NodeId {
-        self.spec.settings.network.roadside_units.count()
+    pub fn of_scenario(Spec { settings, protocol, .. }: &Spec, road: &dyn Road) -> Self {
+        let beacons = settings.beacon_interval();
+        Self {
+            introduction: beacons
+                .zip(protocol.broadcasts)
+                .map(|(interval, over)| interval + (over.introduction)(settings)),
+            stretch: (road.is_straight() && beacons.is_some())
+                .then(|| Stretch::new(&settings.network, road.bounds())),
+            ..Self::new(Some(settings.clone()))
+        }
     }
 
-    /// Finds why the frames that are over missed whom they missed. Call it before any station moves.
+    pub(super) fn set_spool(&mut self, spool: Option<Spool>) {
+        self.safety.samples.spool = spool;
+    }
+
+    /// Finds why the frames that are over missed whom they missed.
     pub fn settle(&mut self, recorder: &mut Recorder, now: Time) {
-        while let Some(settled) = self.air.settle(now, |id| self.positions[id as usize]) {
+        while let Some(settled) = self.air.settle(now) {
             self.stations.settle(recorder, now, settled);
         }
     }
 
-    pub fn end_frames(&mut self, recorder: &mut Recorder, now: Time) {
-        while let Some((end, idle)) = self.load.end(now) {
-            idle.into_iter()
-                .for_each(|id| self.stations.enter_radio_state(recorder, end, id, RadioState::Listening));
-        }
+    /// The recorder must have the node.
+    pub fn add_station(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, settings: &Settings) {
+        let mut radio = RadioRecord::new(None);
+        radio.enter(Time::ZERO, RadioState::Off);
+        let record = recorder.node_mut(id);
+        (record.radio, record.air, record.unprotected) = (Some(radio), Some(Default::default()), None);
+        let all = &mut self.stations.stations;
+        all.resize_with(all.len().max(id as usize + 1), StationRecord::default);
+        all[id as usize] = StationRecord::new(now, settings.network.range.0);
+        self.on_road.insert(id);
     }
 
-    /// A station that has not moved before is new, and the next in number.
-    pub fn station_moved(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, position: Point) {
-        if let Some(known) = self.positions.get_mut(id as usize) {
-            *known = position;
-            return;
-        }
-        assert_eq!(id as usize, self.positions.len(), "roads number their cars in order");
-        let (is_root, mut radio) = (id < self.first_car(), RadioRecord::new(None));
-        radio.enter(Time::ZERO, RadioState::Off);
-        let record = NodeRecord {
-            is_root,
-            device: self.spec.device(is_root).name().into(),
-            position: Some([position[0], position[1], 0.0]),
-            radio: Some(radio),
-            air: Some(Default::default()),
-            ..NodeRecord::default()
-        };
-        recorder.add_node(id, record);
-        self.stations.stations.push(StationRecord::new(now, is_root));
-        self.stations.enter_radio_state(recorder, now, id, RadioState::Listening);
-        self.positions.push(position);
-        self.on_road.insert(id);
-        self.load.add_station();
+    pub fn station_moved(&mut self, recorder: &mut Recorder, id: NodeId, position @ [x, y]: Point) {
+        let (station, record) = (self.stations.station(id), recorder.node_mut(id));
+        (station.position, station.is_roadside_unit) = (position, record.is_root);
+        record.position.get_or_insert([x, y, 0.0]);
     }
 
     pub fn station_left(&mut self, recorder: &mut Recorder, now: Time, id: NodeId) {
@@ -166,8 +172,8 @@ impl Vehicles {
             .abandon(id)
             .iter()
             .for_each(|transmission| self.stations.miss_all(recorder, now, transmission, Loss::Departed));
-        self.stations.enter_radio_state(recorder, now, id, RadioState::Off);
         self.stations.station(id).left = Some(now);
+        self.safety.forget(id);
         self.on_road.remove(&id);
     }
 
@@ -175,45 +181,58 @@ impl Vehicles {
         self.stations.station(id).warned = Some(now);
     }
 
-    /// Decides whose figures count until the road's next step. `queued` gives the operations and the frames that wait.
-    pub fn road_stepped(&mut self, recorder: &mut Recorder, now: Time, queued: impl FnOnce() -> [usize; 2]) {
-        let east_m = |id: NodeId| self.positions[id as usize][0];
-        let cars: Vec<_> = self.on_road.range(self.first_car()..).map(|&id| east_m(id)).collect();
+    /// `busy` is how long the station has found the channel busy since it appeared.
+    pub fn sense(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, busy: Duration) {
+        self.stations.sense(recorder, now, id, busy);
+    }
+
+    /// Decides whose figures count until the road's next step. `operations` wait on all the CPUs together.
+    pub fn road_stepped(&mut self, recorder: &mut Recorder, now: Time, operations: usize) {
+        let present = self.on_road.iter().map(|&id| &self.stations.stations[id as usize]);
+        let cars =
+            Vec::from_iter(present.filter(|station| !station.is_roadside_unit).map(|car| car.position[0]));
         let middle = self.stretch.as_mut().map(|stretch| stretch.locate(&cars));
         for &id in &self.on_road {
-            self.stations.observe(
-                recorder,
-                now,
-                id,
-                middle.as_ref().is_none_or(|middle| middle.contains(&east_m(id))),
-            );
+            let station = self.stations.station(id);
+            station.observed = middle.as_ref().is_none_or(|middle| middle.contains(&station.position[0]));
+            recorder.node_mut(id).unobserved = !station.observed;
+            if let Some(freshness) = station.freshness.filter(|_| station.observed) {
+                self.safety.sample(now, id, freshness, &self.neighbours(id));
+            }
         }
         self.stations.timeline.sample(now, || {
-            let [operations, frames] = queued().map(|count| count as f64 / self.on_road.len().max(1) as f64);
-            [cars.len() as f64, operations, frames]
+            let each = |count: usize| count as f64 / self.on_road.len().max(1) as f64;
+            [cars.len() as f64, each(operations), each(self.air.waiting())]
         });
     }
 
-    /// The other stations within range, each with its distance.
-    fn neighbours(&self, id: NodeId) -> impl Iterator<Item = (NodeId, f64)> {
-        let away = move |&other: &NodeId| {
-            (other, distance(self.positions[id as usize], self.positions[other as usize]))
-        };
-        self.on_road
-            .iter()
-            .map(away)
-            .filter(move |&(other, metres)| other != id && metres <= self.spec.settings.network.range.0)
+    pub fn distance(&self, one: NodeId, other: NodeId) -> f64 {
+        distance(
+            self.stations.stations[one as usize].position,
+            self.stations.stations[other as usize].position,
+        )
     }
 
+    /// The other stations within range, each with its distance.
+    fn neighbours(&self, id: NodeId) -> Vec<(NodeId, f64)> {
+        let others =
+            self.on_road.iter().filter(|&&other| other != id).map(|&other| (other, self.distance(id, other)));
+        others.filter(|(_, metres)| *metres <= self.stations.stations[id as usize].range_m).collect()
+    }
+
+    /// `to` is `BROADCAST`, or the one station that the message is for.
     pub fn message_generated(
         &mut self,
         recorder: &mut Recorder,
         now: Time,
-        id: NodeId,
+        (id, to): (NodeId, NodeId),
         (payload, kind): (&[u8], Sending),
     ) -> MessageId {
-        let (neighbours, observed) =
-            (Vec::from_iter(self.neighbours(id)), self.stations.station(id).observed);
+        let neighbours = match to {
+            BROADCAST => self.neighbours(id),
+            _ => Vec::from_iter(self.on_road.get(&to).map(|&to| (to, self.distance(id, to)))),
+        };
+        let observed = self.stations.station(id).observed;
         // An unsigned alert is there to be rejected, so it is no part of the delivery ratio.
         recorder.node_mut(id).unobserved = !observed || kind == Sending::UnsignedAlert;
         let message = recorder.broadcast_generated(now, id, &neighbours, payload);
@@ -222,15 +241,28 @@ impl Vehicles {
         if kind != Sending::UnsignedAlert {
             self.stations.meet(now, id, &audience);
         }
-        self.alerts.extend((kind != Sending::Beacon).then_some(message));
-        self.audiences.insert(message, audience);
+        match kind {
+            Sending::Beacon { freshness } => self.stations.station(id).freshness = Some(freshness),
+            _ => _ = self.alerts.insert(message),
+        }
+        self.audiences.insert(message, (audience, to != BROADCAST));
         message
     }
 
     pub fn observe(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, event: &Event) {
-        if let Event::Drop { message, cause } = *event {
-            self.audiences.remove(&message);
-            self.alerts_rejected += u64::from(cause == Loss::Rejected && self.alerts.contains(&message));
+        match *event {
+            Event::Drop { message, cause } => {
+                self.audiences.remove(&message);
+                self.alerts_rejected += u64::from(cause == Loss::Rejected && self.alerts.contains(&message));
+            }
+            Event::Deliver { message, .. } if !self.alerts.contains(&message) => {
+                let beacon = recorder.messages.get_mut(message.0);
+                let (sender, metres) =
+                    (&self.stations.stations[beacon.from as usize], self.distance(beacon.from, id));
+                let counts = sender.observed && metres <= sender.range_m;
+                self.safety.accepted(now, (beacon.from, id), beacon.generated, counts.then_some(metres));
+            }
+            _ => {}
         }
         self.stations.record(recorder, now, id, event);
     }
@@ -243,19 +275,19 @@ impl Vehicles {
         (sender, purpose): (NodeId, Purpose),
         (frames, fit): (&[Vec<u8>], bool),
     ) -> Vec<u64> {
-        let (peer, audience) = match purpose {
+        let (peer, (audience, is_unicast)) = match purpose {
             Purpose::Message(message) => (BROADCAST, self.audiences.remove(&message).unwrap_or_default()),
             Purpose::Handshake { initiator, responder } if initiator != BROADCAST => {
                 let peer = if sender == initiator { responder } else { initiator };
-                (peer, vec![peer])
+                (peer, (vec![peer], false))
             }
-            _ => (BROADCAST, self.neighbours(sender).map(|(id, _)| id).collect()),
+            _ => (BROADCAST, (self.neighbours(sender).into_iter().map(|(id, _)| id).collect(), false)),
         };
         let datagram = recorder.datagram_sent(now, sender, peer, frames.iter().map(Vec::len).sum(), purpose);
         let (observed, last_frame) =
             (self.stations.station(sender).observed, self.air.queued() + frames.len() as u64);
         let transmission =
-            Rc::new(Transmission { sender, purpose, datagram, audience, observed, last_frame });
+            Rc::new(Transmission { sender, purpose, datagram, audience, observed, is_unicast, last_frame });
         if !fit {
             recorder
                 .node_mut(sender)
@@ -267,22 +299,21 @@ impl Vehicles {
         frames.iter().filter(|_| fit).map(|_| self.air.queue(&transmission)).collect()
     }
 
+    /// An acknowledgement has no label.
     pub fn frame_started(
         &mut self,
         recorder: &mut Recorder,
         now: Time,
-        (id, frame): (NodeId, u64),
+        (id, label): (NodeId, Option<u64>),
         (psdu_bytes, airtime): (usize, Duration),
     ) {
-        let position = self.positions[id as usize];
-        let Some(transmission) = self.air.start(now, frame, position, airtime) else { return };
-        recorder.frame_sent(id, psdu_bytes, airtime, Some(transmission.datagram));
+        let transmission = label.and_then(|frame| self.air.start(now, frame, airtime));
+        recorder.frame_sent(id, psdu_bytes, airtime, transmission.map(|transmission| transmission.datagram));
         self.stations.airtime += airtime;
-        self.end_frames(recorder, now);
-        let stations = self.on_road.iter().map(|&id| (id, self.positions[id as usize]));
-        for busy in self.load.start((frame, now + airtime), position, stations) {
-            self.stations.enter_radio_state(recorder, now, busy, RadioState::Receiving);
-        }
+    }
+
+    pub fn frame_heard(&mut self, now: Time, id: NodeId, heard: Heard) {
+        self.air.hear(now, id, heard);
     }
 
     /// Returns the message that the frame is part of.
@@ -302,30 +333,27 @@ impl Vehicles {
 
     pub(super) fn finish(mut self, mut recorder: Recorder, end: Time, trace: bool) -> Results {
         self.settle(&mut recorder, end);
-        self.end_frames(&mut recorder, end);
-        let Spec { settings, protocol, .. } = &*self.spec;
-        if self.positions.len() < (self.first_car() + settings.network.nodes.unwrap_or(1)) as usize {
+        let cars = self.stations.stations.iter().filter(|station| !station.is_roadside_unit).count();
+        if self.settings.as_ref().is_some_and(|settings| cars < settings.network.nodes.unwrap_or(1) as usize)
+        {
             recorder.raise(Concern::CarsMissing);
         }
-        if self.stretch.as_ref().is_some_and(|stretch| stretch.is_too_short(self.stations.duty())) {
+        if self.stretch.as_ref().is_some_and(|stretch| stretch.is_too_short(self.stations.duty(end))) {
             recorder.raise(Concern::ShortRoad);
         }
-        let (given, beacons) = (settings.warm_up.map(|span| span.duration()), settings.beacon_interval());
-        let introduction =
-            beacons.zip(protocol.broadcasts).map(|(interval, over)| interval + (over.introduction)(settings));
-        let warm_up = given
-            .or_else(|| Some(self.stations.find_warm_up(&mut recorder, introduction?)))
+        let has_beacons = self.settings.is_some()
+            || self.stations.stations.iter().any(|station| station.freshness.is_some());
+        let introduction = self.introduction.filter(|_| has_beacons);
+        let warm_up = (recorder.start_up.warm_up)
+            .or_else(|| Some(self.stations.find_warm_up(&mut recorder, introduction?, end)))
             .unwrap_or_default();
-        if beacons.is_none() {
+        if introduction.is_none() {
             // Handshakes and an alert are single events, with no steady state to wait for or to take a sample of.
             recorder.waive(Concern::FewMessages);
         }
-        (0..self.positions.len()).for_each(|id| {
-            self.stations.enter_radio_state(&mut recorder, end, id as NodeId, RadioState::Off)
-        });
         recorder.set_warm_up(warm_up);
         let trust_times =
-            recorder.scope.computes.then(|| self.stations.trust_times(introduction.unwrap_or_default()));
+            recorder.scope.computes.then(|| self.stations.trust_times(introduction.unwrap_or_default(), end));
         let stations = self.stations.table(&recorder);
         let mut results = recorder.finish(end, trace);
         let steady = self.stations.timeline.after(warm_up);
@@ -334,6 +362,7 @@ impl Vehicles {
         let has_messages = results.cell(column::messages_sent).number() > Some(0.0);
         results.row.extend(figures(&Closed { vehicles: &self, steady, trust_times, has_messages }));
         results.tables.push(("stations.csv", stations));
+        self.safety.add_to(&mut results);
         results
     }
 }

@@ -13,15 +13,23 @@ use super::air::{Settled, Transmission};
 use super::timeline::{Backlog, Timeline};
 use crate::accounts::{Concern, RadioState, Recorder, percentile_ms};
 use crate::event::{Event, Loss, Stage};
+use crate::road::Point;
 
 #[derive(Debug, Default)]
 pub struct StationRecord {
-    is_roadside_unit: bool,
+    /// A host that has only a CPU leaves a gap among the numbers.
+    pub exists: bool,
+    pub is_roadside_unit: bool,
+    pub position: Point,
+    /// Its messages are meant for those within this distance.
+    pub range_m: f64,
+    /// A neighbour is aware of it while its last beacon there is at most this old. `None` until it sends one.
+    pub freshness: Option<Duration>,
     entered: Time,
     pub left: Option<Time>,
     pub observed: bool,
-    /// Its radio's state, and when that was last accounted for.
-    radio: (RadioState, Time),
+    /// When its radio was last accounted for, and how long the channel had been busy until then.
+    sensed: (Time, Duration),
     last_message: Option<Time>,
     /// Frames meant for it, and those of them that it missed or missed in a collision.
     frames: u64,
@@ -34,12 +42,13 @@ pub struct StationRecord {
 }
 
 impl StationRecord {
-    pub fn new(entered: Time, is_roadside_unit: bool) -> Self {
+    pub fn new(entered: Time, range_m: f64) -> Self {
         Self {
-            is_roadside_unit,
+            exists: true,
+            range_m,
             entered,
             observed: true,
-            radio: (RadioState::Off, entered),
+            sensed: (entered, Duration::ZERO),
             ..Self::default()
         }
     }
@@ -58,7 +67,6 @@ struct Encounter {
 pub struct Stations {
     pub stations: Vec<StationRecord>,
     pub airtime: Duration,
-    end: Time,
     pub timeline: Timeline,
     /// By sender and receiver.
     encounters: BTreeMap<(NodeId, NodeId), Encounter>,
@@ -68,36 +76,31 @@ pub struct Stations {
 }
 
 impl Stations {
-    pub fn new(end: Time) -> Self {
+    pub fn new() -> Self {
         let (stations, airtime, encounters, attempted, completed) = Default::default();
-        Self { stations, airtime, end, timeline: Timeline::new(end.0), encounters, attempted, completed }
+        Self { stations, airtime, timeline: Timeline::new(), encounters, attempted, completed }
     }
 
     pub fn station(&mut self, id: NodeId) -> &mut StationRecord {
         &mut self.stations[id as usize]
     }
 
-    /// A busy channel counts as `Receiving`. A station that has left stays off.
-    pub fn enter_radio_state(&mut self, recorder: &mut Recorder, at: Time, id: NodeId, state: RadioState) {
+    /// Call it at each step of the road, so that no radio's time runs on from one slice into the next. `busy` counts from
+    /// the station's start.
+    pub fn sense(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, busy: Duration) {
         let station = &mut self.stations[id as usize];
-        let ((before, since), None) = (station.radio, station.left) else { return };
-        let at = at.max(since).min(self.end);
-        station.radio = (state, at);
-        let tally = self.timeline.at(since);
-        match before {
-            RadioState::Receiving if station.observed => tally.busy += at - since,
-            RadioState::Listening if station.observed => tally.idle += at - since,
-            _ => {}
+        let (since, before) = std::mem::replace(&mut station.sensed, (now, busy));
+        let busy = (busy - before).min(now - since);
+        if station.observed {
+            let tally = self.timeline.at(since);
+            tally.busy += busy;
+            tally.idle += (now - since) - busy;
         }
-        recorder.node_mut(id).radio.iter_mut().for_each(|radio| radio.enter(at, state));
-    }
-
-    /// Call it at each step of the road, so that no radio's time runs on from one slice into the next.
-    pub fn observe(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, observed: bool) {
-        let (state, _) = self.station(id).radio;
-        self.enter_radio_state(recorder, now, id, state);
-        self.station(id).observed = observed;
-        recorder.node_mut(id).unobserved = !observed;
+        if let Some(radio) = &mut recorder.node_mut(id).radio {
+            radio.enter(since, RadioState::Receiving);
+            radio.enter(since + busy, RadioState::Listening);
+            radio.enter(now, RadioState::Off);
+        }
     }
 
     /// `sender` has made a message with these stations in range.
@@ -118,9 +121,9 @@ impl Stations {
     }
 
     /// The share of its time on the road in which a car sends.
-    pub fn duty(&self) -> f64 {
+    pub fn duty(&self, end: Time) -> f64 {
         let cars = self.stations.iter().filter(|station| !station.is_roadside_unit);
-        self.airtime.div_duration_f64(cars.map(|car| car.left.unwrap_or(self.end) - car.entered).sum())
+        self.airtime.div_duration_f64(cars.map(|car| car.left.unwrap_or(end) - car.entered).sum())
     }
 
     pub fn record(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, event: &Event) {
@@ -225,30 +228,30 @@ impl Stations {
 
     /// How long the beacons took to reach their steady state: until the roads and the queues had filled, and nineteen in
     /// twenty of the stations that ever trust a neighbour did. `introduction` is the longest that takes without loss.
-    pub fn find_warm_up(&mut self, recorder: &mut Recorder, introduction: Duration) -> Duration {
+    pub fn find_warm_up(&mut self, recorder: &mut Recorder, introduction: Duration, end: Time) -> Duration {
         let secured = recorder.scope.computes;
         let trusted = self.encounters.values().filter(|_| secured).filter_map(|pair| pair.trusted_after);
         let trust = Duration::from_secs_f64(percentile_ms(trusted.map(Some), 95).unwrap_or(0.0) / 1e3);
         let needed = introduction.max(trust).max(self.timeline.filled());
-        let warm_up = needed.min(self.end.0.mul_f64(LONGEST_WARM_UP));
+        let warm_up = needed.min(end.0.mul_f64(LONGEST_WARM_UP));
         // Both measures look back from the end, so a start-up that never ends seems to do so in the second half.
-        if needed > self.end.0 / 2 || self.timeline.drifts(warm_up) {
+        if needed > end.0 / 2 || self.timeline.drifts(warm_up) {
             recorder.raise(Concern::Unsettled);
         }
         warm_up
     }
 
     /// Stations that met less than `introduction` before the end had no time to come to trust each other.
-    pub fn trust_times(&self, introduction: Duration) -> Vec<Option<Duration>> {
+    pub fn trust_times(&self, introduction: Duration, end: Time) -> Vec<Option<Duration>> {
         self.encounters
             .values()
-            .filter(|pair| pair.met + introduction <= self.end)
+            .filter(|pair| pair.met + introduction <= end)
             .map(|pair| pair.trusted_after)
             .collect()
     }
 
     pub fn table(&self, recorder: &Recorder) -> Table {
-        table! { (id, station) in self.stations.iter().enumerate();
+        table! { (id, station) in self.stations.iter().enumerate().filter(|(_, station)| station.exists);
             "node" => id,
             "role" => if station.is_roadside_unit { "roadside-unit" } else { "car" },
             "entered_s" => station.entered.seconds(),

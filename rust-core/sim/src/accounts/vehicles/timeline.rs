@@ -7,7 +7,7 @@ use pqsim_base::time::Time;
 
 use crate::road::STEP;
 
-const MOST_SLICES: u128 = 2000;
+const MOST_SLICES: usize = 2000;
 /// What a level must reach of its final value to count as filled.
 const FILLED: f64 = 0.9;
 /// By what share a level may differ between the two halves of the steady state.
@@ -29,6 +29,17 @@ pub struct Tally {
     pub idle: Duration,
 }
 
+impl Tally {
+    fn add(mut self, other: &Self) -> Self {
+        self.frames += other.frames;
+        self.collisions += other.collisions;
+        other.backlog.0.iter().for_each(|(&operations, &arrivals)| self.backlog.add(operations, arrivals));
+        self.busy += other.busy;
+        self.idle += other.idle;
+        self
+    }
+}
+
 /// How many arrivals found each number of operations queued on a CPU.
 #[derive(Debug, Clone, Default)]
 pub struct Backlog(BTreeMap<usize, usize>);
@@ -45,11 +56,7 @@ impl Backlog {
 
     /// By nearest rank.
     pub fn percentile(&self, percent: usize) -> Option<usize> {
-        let mut rank = (self.0.values().sum::<usize>() * percent).div_ceil(100);
-        self.0.iter().find_map(|(&operations, &arrivals)| {
-            rank = rank.saturating_sub(arrivals);
-            (rank == 0).then_some(operations)
-        })
+        crate::accounts::percentiles::of_counts(&self.0, percent)
     }
 }
 
@@ -61,15 +68,23 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(duration: Duration) -> Self {
-        let slice = STEP * duration.as_nanos().div_ceil(MOST_SLICES * STEP.as_nanos()) as u32;
-        let slices = duration.as_nanos().div_ceil(slice.as_nanos()) as usize;
-        Self { slice, tallies: vec![Tally::default(); slices], levels: Vec::new() }
+    pub fn new() -> Self {
+        Self { slice: STEP, tallies: Vec::new(), levels: Vec::new() }
     }
 
+    /// Slices double in length whenever there would be too many.
     pub fn at(&mut self, now: Time) -> &mut Tally {
-        let last = self.tallies.len() - 1;
-        &mut self.tallies[last.min((now.0.as_nanos() / self.slice.as_nanos()) as usize)]
+        loop {
+            let place = (now.0.as_nanos() / self.slice.as_nanos()) as usize;
+            if place < MOST_SLICES {
+                self.tallies.resize(self.tallies.len().max(place + 1), Tally::default());
+                return &mut self.tallies[place];
+            }
+            self.slice *= 2;
+            self.tallies =
+                self.tallies.chunks(2).map(|pair| pair.iter().fold(Tally::default(), Tally::add)).collect();
+            self.levels = self.levels.iter().copied().step_by(2).collect();
+        }
     }
 
     /// Call it at each step of the road.
@@ -85,15 +100,7 @@ impl Timeline {
 
     /// The sum of the slices that start after the warm-up.
     pub fn after(&self, warm_up: Duration) -> Tally {
-        let mut all = Tally::default();
-        for tally in self.tallies.iter().skip(self.slices_before(warm_up)) {
-            all.frames += tally.frames;
-            all.collisions += tally.collisions;
-            tally.backlog.0.iter().for_each(|(&operations, &arrivals)| all.backlog.add(operations, arrivals));
-            all.busy += tally.busy;
-            all.idle += tally.idle;
-        }
-        all
+        self.tallies.iter().skip(self.slices_before(warm_up)).fold(Tally::default(), Tally::add)
     }
 
     /// When the last of the levels first came close to its mean over the second half of the run.

@@ -1,11 +1,13 @@
 //! Messages to every neighbour, in WSMP frames.
 
+mod carrier;
 mod reassembly;
 
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 
 use anyhow::{Result, ensure};
+use carrier::Carrier;
 use pqsim_base::ids::{BROADCAST, MessageId, NodeId, Purpose};
 use pqsim_base::random;
 use pqsim_base::time::Time;
@@ -23,6 +25,7 @@ use crate::settings::Settings;
 
 pub struct Broadcasts {
     pub session: Box<dyn Session>,
+    pub carrier: Carrier,
     everyone: Peer,
     reassembly: Reassembly,
     /// When each of the node's own messages leaves the CPU.
@@ -49,6 +52,7 @@ impl Broadcasts {
             .unwrap_or(NonZeroUsize::MIN);
         Self {
             session: (protocol.broadcasts.expect("the protocol was checked").session)(cx),
+            carrier: Carrier::default(),
             everyone: Peer::new(BROADCAST, Path::over(Link::new(Framing::Whole), None)),
             reassembly: Reassembly::new(buffers),
             waiting: VecDeque::new(),

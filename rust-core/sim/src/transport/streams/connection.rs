@@ -3,61 +3,15 @@
 use std::collections::VecDeque;
 
 use pqsim_base::ids::MessageId;
-use pqsim_base::time::Time;
-use pqsim_device::cpu::Job;
-use pqsim_protocols::tls::Output;
 
-use crate::session::StreamSession;
 use crate::tcp::History;
+use crate::transport::end::End;
 
 const LENGTH_BYTES: usize = size_of::<u16>();
 
-#[derive(Default)]
-pub struct End {
-    /// Plain TCP has none.
-    pub session: Option<Box<dyn StreamSession>>,
-    /// When the CPU has caught up with this connection. Whatever the end does next comes after that.
-    pub ready: Time,
-    /// It writes no more.
-    pub closing: bool,
-    /// It reads no more either.
-    pub done: bool,
-    pub socket_closed: bool,
-    /// An alert has refused its handshake, which for a client's certificate comes after the client has keys.
-    pub refused: bool,
-}
-
-impl End {
-    pub fn read(&mut self, now: Time, job: &mut Job, bytes: &[u8]) -> Output {
-        let output = match &mut self.session {
-            Some(session) => session.open(now, job, bytes),
-            None => Output { plaintext: bytes.to_vec(), ..Output::default() },
-        };
-        self.wait_for(job);
-        output
-    }
-
-    pub fn write(&mut self, now: Time, job: &mut Job, reading: &[u8]) -> Vec<u8> {
-        let length = u16::try_from(reading.len()).expect("a reading is at most `MAX_PAYLOAD`");
-        let mut bytes = [&length.to_be_bytes(), reading].concat();
-        if let Some(session) = &mut self.session {
-            bytes = session.seal(now, job, &bytes);
-        }
-        self.wait_for(job);
-        bytes
-    }
-
-    pub fn wait_for(&mut self, job: &Job) {
-        self.ready = self.ready.max(job.done());
-    }
-
-    pub fn is_handshaking(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| session.is_handshaking())
-    }
-
-    pub fn finish(&mut self) {
-        (self.closing, self.done, self.session) = (true, true, None);
-    }
+pub fn framed(reading: &[u8]) -> Vec<u8> {
+    let length = u16::try_from(reading.len()).expect("a reading is at most `MAX_PAYLOAD`");
+    [&length.to_be_bytes(), reading].concat()
 }
 
 #[derive(Default)]

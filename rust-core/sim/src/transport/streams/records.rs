@@ -6,6 +6,7 @@ use pqsim_protocols::HandshakeFailure;
 use pqsim_protocols::tls::Failure;
 
 use super::Streams;
+use super::connection::framed;
 use crate::agenda::StreamStep;
 use crate::context::Context;
 use crate::event::{Event, Loss};
@@ -54,7 +55,7 @@ impl Streams {
         let mut bytes = connection.ends[CLIENT].write(
             cx.now,
             &mut cx.cpu.job(cx.now, Purpose::Message(message)),
-            reading,
+            &framed(reading),
         );
         connection.note_written(message, bytes.len());
         connection.history.messages += 1;

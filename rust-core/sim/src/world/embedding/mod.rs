@@ -1,28 +1,30 @@
 //! pqsim inside somebody else's simulation, whose nodes join one by one and whose applications make the traffic.
 
+mod stations;
+mod tcp;
 mod udp;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use pqsim_base::ids::{NodeId, Purpose};
 use pqsim_base::names;
 use pqsim_base::time::Time;
 use pqsim_crypto::Scheme;
 use pqsim_device::Profile;
 use pqsim_device::cpu::Job;
+pub use tcp::{FromSocket, TcpEnds, Treatment};
 pub use udp::{Exemption, Udp};
 
 use super::{Output, Step, World};
 use crate::accounts::{Accounts, AirRecord, Concern, NodeRecord, Recorder, Results};
 use crate::context::Context;
 use crate::directory::Directory;
-use crate::event::{Event, Stage};
+use crate::event::{Event, Loss, Stage};
 use crate::node::Node;
-use crate::session::{NONE, PROTOCOLS, Protocol};
+use crate::session::{NONE, PROTOCOLS, Protocol, StreamSessions};
 use crate::settings::{Kind, Settings};
-use crate::transport::broadcasts::most_frames;
 
 /// A Veins NIC with this protocol leaves every message as Veins would send it.
 const PASS_THROUGH: &str = "pass-through";
@@ -46,17 +48,16 @@ pub(super) struct Embedding {
     hosts: BTreeMap<NodeId, Host>,
     warm_up: Option<std::time::Duration>,
     has_protected: bool,
+    sessions: BTreeMap<tcp::Audience, Box<dyn StreamSessions>>,
+    /// The clients and servers that those serve.
+    provisioned: BTreeSet<(NodeId, NodeId)>,
+    /// Of a Veins project's road.
+    next_step: Time,
+    /// How many frames have arrived there.
+    arrivals: usize,
 }
 
 impl Embedding {
-    pub fn hear(&mut self, now: Time, id: NodeId, neighbour: NodeId) {
-        self.hosts.entry(id).or_default().first_heard.entry(neighbour).or_insert(Some(now));
-    }
-
-    pub fn forget(&mut self, id: NodeId) {
-        self.hosts.remove(&id);
-    }
-
     /// Turns what a node reports into what the user's simulator traces.
     pub fn translate(&mut self, now: Time, id: NodeId, event: &Event, outputs: &mut Vec<(NodeId, Output)>) {
         let host = self.hosts.entry(id).or_default();
@@ -86,8 +87,14 @@ impl Embedding {
 
 impl World {
     pub fn embedded(kind: Kind, seed: u64) -> Self {
-        let accounts = (kind == Kind::Ns3Program).then(|| Accounts::of_program(Recorder::default()));
-        let embedding = Embedding { kind, hosts: BTreeMap::new(), warm_up: None, has_protected: false };
+        let (hosts, warm_up, has_protected, sessions, provisioned, next_step, arrivals) = Default::default();
+        let embedding =
+            Embedding { kind, hosts, warm_up, has_protected, sessions, provisioned, next_step, arrivals };
+        let mut recorder = Recorder::default();
+        if kind == Kind::VeinsProject {
+            recorder.scope.unexplained = Loss::InFlight;
+        }
+        let accounts = Some(Accounts::of_program(kind, recorder));
         Self { embedding: Some(embedding), ..Self::empty(Directory::new(seed, Vec::new()), accounts) }
     }
 
@@ -96,12 +103,19 @@ impl World {
     }
 
     /// Adds a node with a CPU. `frames_seen` says whether the adapter will report its frames.
-    pub fn add_host(&mut self, id: NodeId, seed: u64, device: Rc<Profile>, frames_seen: bool) -> Step {
+    pub fn add_host(
+        &mut self,
+        id: NodeId,
+        seed: u64,
+        (device, is_root): (Rc<Profile>, bool),
+        frames_seen: bool,
+    ) -> Step {
         for note in device.notes() {
             self.warn(id, None, format!("{}: {note}", device.name()));
         }
         let (air, unprotected) = (frames_seen.then(AirRecord::default), Some(0));
-        let record = NodeRecord { device: device.name().into(), air, unprotected, ..NodeRecord::default() };
+        let record =
+            NodeRecord { is_root, device: device.name().into(), air, unprotected, ..NodeRecord::default() };
         self.accounts.iter_mut().for_each(|accounts| accounts.recorder.add_node(id, record.clone()));
         let cx = Context::new(seed, id, device, Rc::default(), Rc::clone(&self.directory));
         self.nodes.insert(id, Node::new(cx, &NONE));
@@ -111,9 +125,10 @@ impl World {
     /// Gives a node its attributes or NED parameters, once. Returns `None` if it is to pass every message through.
     pub fn configure(&mut self, now: Time, id: NodeId, attributes: &[(&str, &str)]) -> Result<Option<Step>> {
         let kind = self.embedding().kind;
-        let settings = Rc::new(Settings::from_attributes(kind, attributes)?);
+        self.follow_project(now);
+        let mut settings = Settings::from_attributes(kind, attributes)?;
         let valid = PROTOCOLS.iter().filter(|protocol| protocol.runs_in(kind)).map(|protocol| protocol.name);
-        let valid = Vec::from_iter(valid.chain([PASS_THROUGH]));
+        let valid = Vec::from_iter(valid.chain((kind == Kind::VeinsProject).then_some(PASS_THROUGH)));
         let Ok(protocol) =
             Protocol::find(names::find("protocol", &settings.security.protocol, &valid, |name| name)?)
         else {
@@ -123,7 +138,9 @@ impl World {
             settings.security.block_size.is_none() || settings.security.block().is_some(),
             "BlockSize must be a power of two from 16 to 1024"
         );
-        let embedding = self.embedding();
+        settings.seed = self.node(id)?.cx.random.seed;
+        settings.embedding.enabled &= protocol.protects();
+        let (settings, embedding) = (Rc::new(settings), self.embedding());
         embedding.hosts.entry(id).or_default().is_configured = true;
         embedding.warm_up = embedding.warm_up.max(settings.warm_up.map(|span| span.duration()));
         if let (Some(warm_up), Some(_)) = (embedding.warm_up, settings.warm_up) {
@@ -133,13 +150,13 @@ impl World {
         let node = self.node(id)?;
         (node.cx.settings, node.cx.now, node.protocol) = (Rc::clone(&settings), now, protocol);
         if kind == Kind::VeinsProject {
-            most_frames(protocol, &settings, 0)?;
-            node.add_broadcasts();
+            self.make_station(now, id)?;
         }
         if settings.embedding.enabled {
             self.check_fit(id, &protocol.schemes(&settings))?;
             if let Some(Accounts { recorder, .. }) = &mut self.accounts {
-                (recorder.scope.computes, recorder.scope.shakes_hands) = (true, true);
+                recorder.scope.computes = true;
+                recorder.scope.shakes_hands |= protocol.uses_kem || kind == Kind::Ns3Program;
                 recorder.scope.modelled |= settings.is_modelled();
             }
         }
@@ -148,7 +165,8 @@ impl World {
 
     /// Warns of the schemes that a node's device has no room for, which are a concern too.
     fn check_fit(&mut self, id: NodeId, schemes: &[&'static Scheme]) -> Result<()> {
-        let (device, shows_caveats) = (Rc::clone(self.node(id)?.cx.cpu.profile()), self.accounts.is_none());
+        let (device, shows_caveats) =
+            (Rc::clone(self.node(id)?.cx.cpu.profile()), self.embedding().kind == Kind::VeinsProject);
         for scheme in schemes {
             if !self.embedding().hosts.entry(id).or_default().checked.insert(scheme.name) {
                 continue;
@@ -157,7 +175,7 @@ impl World {
                 self.warn(id, None, warning);
                 self.accounts.iter_mut().for_each(|accounts| accounts.recorder.raise(Concern::DoesNotFit));
             }
-            // Where there are accounts, their report has these.
+            // A Veins project's own statistics rest on these too.
             device
                 .caveat(scheme)
                 .filter(|_| shows_caveats)
@@ -182,16 +200,6 @@ impl World {
         Ok((result, self.take_step(id)))
     }
 
-    pub(super) fn check_payload(&mut self, id: NodeId, bytes: usize) -> Result<()> {
-        let host = self.embedding.as_mut().and_then(|embedding| embedding.hosts.get_mut(&id));
-        let (host, node) = host.zip(self.nodes.get(&id)).context("the node has not been secured")?;
-        if Some(bytes) > host.largest_payload {
-            most_frames(node.protocol, &node.cx.settings, bytes)?;
-            host.largest_payload = Some(bytes);
-        }
-        Ok(())
-    }
-
     /// Whether nodes were secured, and yet none of the program's traffic came their way.
     pub fn protected_nothing(&self) -> bool {
         self.embedding.as_ref().is_some_and(|embedding| !embedding.has_protected)
@@ -204,8 +212,11 @@ impl World {
         Some(self.nodes.get(&id)?.cx.settings.embedding.enabled)
     }
 
-    /// The accounts as they stand. The simulation may go on.
+    /// The accounts as they stand. An ns-3 program may go on.
     pub fn results(&mut self, now: Time, trace: bool) -> Results {
+        if self.embedding().kind == Kind::VeinsProject {
+            return self.finish(now, trace);
+        }
         let mut recorder = self.accounts().recorder.clone();
         for (&id, node) in &self.nodes {
             node.held_messages()
@@ -215,7 +226,7 @@ impl World {
         if self.protected_nothing() {
             recorder.raise(Concern::Unprotected);
         }
-        recorder.finish(now, trace)
+        self.accounts().finish_copy(recorder, now, trace)
     }
 
     /// Without a topic, each text is one.

@@ -57,7 +57,7 @@ impl World {
         if udp.is_local || udp.in_tunnel {
             return Ok(());
         }
-        if self.is_exempt(id, udp) {
+        if self.is_exempt(id, udp.ports) {
             self.outputs.push((id, Output::Unprotected(Exemption::Port)));
             return Ok(());
         }
@@ -65,7 +65,7 @@ impl World {
         let Some(peer) =
             (if udp.to_group { Some(BROADCAST) } else { udp.peer.filter(|&peer| self.understand(id, peer)) })
         else {
-            if enabled && self.refuses_plain_peer(id, udp) {
+            if enabled && self.refuses_plain_peer(id, udp.address, "UDP") {
                 let recorder = &mut self.accounts().recorder;
                 let message = recorder.message_generated(now, id, &[BROADCAST], udp.payload);
                 recorder.message_lost(message, id, Loss::PlainPeer);
@@ -108,8 +108,8 @@ impl World {
             .label
             .map(|label| (udp.peer.unwrap_or_else(|| self.accounts().recorder.sender_of(label)), label));
         let Some((from, label)) = sender.filter(|&(from, _)| self.understand(id, from)) else {
-            if enabled && !udp.is_local && !self.is_exempt(id, udp) {
-                self.refuses_plain_peer(id, udp);
+            if enabled && !udp.is_local && !self.is_exempt(id, udp.ports) {
+                self.refuses_plain_peer(id, udp.address, "UDP");
             }
             return Ok(());
         };
@@ -140,30 +140,28 @@ impl World {
         in_tunnel: bool,
     ) {
         const ICMP: u8 = 1;
-        const TCP: u8 = 6;
         const ICMPV6: u8 = 58;
         let name = match (protocol, first_byte) {
             _ if in_tunnel || self.is_enabled(id) != Some(true) => return,
             (ICMP, 8) | (ICMPV6, 128) => "ping".to_owned(),
             // The rest of ICMP is the network's own signalling, not an application's data.
             (ICMP | ICMPV6, _) => return,
-            (TCP, _) => "TCP".to_owned(),
             _ => format!("IP protocol {protocol}"),
         };
         self.warn(
             id,
             Some(&name),
-            format!("node {id} sends {name}, which goes unprotected: pqsim protects UDP only"),
+            format!("node {id} sends {name}, which goes unprotected: pqsim protects UDP and TCP"),
         );
         self.count_unprotected(id, Exemption::NotUdp);
     }
 
-    fn is_exempt(&self, id: NodeId, udp: &Udp) -> bool {
-        udp.ports.iter().any(|port| self.nodes[&id].cx.settings.embedding.exempt_ports.0.contains(port))
+    pub(super) fn is_exempt(&self, id: NodeId, ports: [u16; 2]) -> bool {
+        ports.iter().any(|port| self.nodes[&id].cx.settings.embedding.exempt_ports.0.contains(port))
     }
 
     /// Whether both protect their traffic, or both only count it.
-    fn understand(&self, id: NodeId, other: NodeId) -> bool {
+    pub(super) fn understand(&self, id: NodeId, other: NodeId) -> bool {
         self.is_enabled(id) == self.is_enabled(other)
     }
 
@@ -182,14 +180,14 @@ impl World {
         udp.members.iter().copied().filter(|&other| other != id && self.understand(id, other)).collect()
     }
 
-    fn refuses_plain_peer(&mut self, id: NodeId, udp: &Udp) -> bool {
-        let who = format!("{} does not run pqsim, so node {id}", udp.address);
+    pub(super) fn refuses_plain_peer(&mut self, id: NodeId, address: &str, traffic: &str) -> bool {
+        let who = format!("{address} does not run pqsim, so node {id}");
         let is_allowed = self.nodes[&id].cx.settings.embedding.allow_plain_peers;
         if is_allowed {
             self.warn(
                 id,
                 Some("plain peer allowed"),
-                format!("{who} exchanges UDP with it unprotected, as with any other such peer"),
+                format!("{who} exchanges {traffic} with it unprotected, as with any other such peer"),
             );
             self.count_unprotected(id, Exemption::PlainPeer);
         } else {
@@ -197,7 +195,7 @@ impl World {
             self.warn(
                 id,
                 Some("plain peer dropped"),
-                format!("{who} drops its UDP, as it does any other such peer's. {advice}"),
+                format!("{who} drops its {traffic}, as it does any other such peer's. {advice}"),
             );
             self.outputs.push((id, Output::Discarded { cause: Some(Loss::PlainPeer) }));
         }
