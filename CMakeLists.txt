@@ -19,6 +19,8 @@ list(TRANSFORM PQC_SOURCES PREPEND ns3-module/ OUTPUT_VARIABLE sources)
 add_library(pqsim-ns3 SHARED ${sources})
 target_include_directories(pqsim-ns3 PUBLIC "${CMAKE_BINARY_DIR}/include")
 target_compile_definitions(pqsim-ns3 PRIVATE PQC_NS3_VERSION="${NS3_VERSION}")
+# Most of the time would go into ns-3's headers. Each file's log component has the same name, so they cannot be one unit.
+target_precompile_headers(pqsim-ns3 PRIVATE <ns3/core-module.h> <ns3/internet-module.h> <ns3/network-module.h>)
 target_compile_options(pqsim-ns3 PRIVATE -O2)
 target_link_libraries(pqsim-ns3 PUBLIC pqsim::ns3-needed PRIVATE pqsim-bridge)
 # A program may have its own liboqs or Rust code.

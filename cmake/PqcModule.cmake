@@ -22,6 +22,8 @@ set(PQC_SOURCES
     model/pqc-frame-counter.cc
     model/pqc-protocol.cc
     model/pqc-protocol-attributes.cc
+    model/pqc-tcp.cc
+    model/pqc-tcp-socket.cc
     model/pqc-topology.cc
     model/pqc-udp-shim.cc)
 set(PQC_HEADERS

@@ -23,14 +23,13 @@ if(PQSIM_TESTS)
   add_compile_options(-Wall -Wextra -Werror)
 endif()
 
-set(sources Beacons.cc Fields.cc PqcCpu.cc PqcFrame.cc PqcLayer.cc PqcMac.cc SetupCheck.cc)
-list(TRANSFORM sources PREPEND src/pqsim/)
-add_library(pqsim_veins SHARED ${sources})
+include(src/pqsim/sources.cmake)
+add_library(pqsim_veins SHARED ${PQSIM_VEINS_SOURCES})
 target_include_directories(pqsim_veins PUBLIC src)
 target_link_libraries(pqsim_veins PUBLIC pqsim::veins PRIVATE pqsim-bridge)
 # A simulation may have its own liboqs or Rust code.
 target_link_options(pqsim_veins PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
-set_target_properties(pqsim_veins PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(pqsim_veins PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 install(TARGETS pqsim_veins LIBRARY DESTINATION lib)
 install(FILES src/pqsim/PqcCpu.h src/pqsim/PqcFrame.h DESTINATION include/pqsim)
@@ -42,4 +41,5 @@ if(PQSIM_TESTS)
   # `pqsim` lets warnings pass when it builds the driver.
   add_subdirectory(driver)
   add_dependencies(pqsim-driver-v2x pqsim-cargo)
+  add_dependencies(pqsim-driver-project pqsim-cargo)
 endif()

@@ -19,3 +19,13 @@ build_lib_example(
   SOURCE_FILES pqc-own-protocol.cc
   LIBRARIES_TO_LINK ${libpqc}
 )
+build_lib_example(
+  NAME pqc-wifi-publishers
+  SOURCE_FILES pqc-wifi-publishers.cc
+  LIBRARIES_TO_LINK ${libpqc} ${libapplications} ${libpoint-to-point} ${libwifi}
+)
+build_lib_example(
+  NAME pqc-lte-publishers
+  SOURCE_FILES pqc-lte-publishers.cc
+  LIBRARIES_TO_LINK ${libpqc} ${libapplications} ${libpoint-to-point} ${liblte}
+)

@@ -133,10 +133,17 @@ PqcHelper::AssignStreams(const NodeContainer& nodes, int64_t stream)
 }
 
 void
+PqcHelper::AddFigure(const std::string& name, double value) const
+{
+    NS_ABORT_MSG_UNLESS(m_domain, "PqcHelper::AddFigure: this helper has installed on no node");
+    PqcDomain::OrFatal("PqcHelper::AddFigure", [&] { m_domain->Core().add_figure(name, value); });
+}
+
+void
 PqcHelper::WriteResults(const std::string& folder, const std::string& name, bool trace) const
 {
     NS_ABORT_MSG_UNLESS(m_domain, "PqcHelper::WriteResults: this helper has installed on no node");
-    m_domain->WriteResults(folder, name.empty() ? "default" : name, trace);
+    m_domain->WriteResults(folder.empty() ? "." : folder, name.empty() ? "default" : name, trace);
 }
 
 } // namespace ns3

@@ -15,7 +15,7 @@ namespace ns3
 class PqcDomain;
 
 /**
- * Gives the UDP traffic of an existing scenario real post-quantum protection.
+ * Gives the UDP and TCP of an existing scenario real post-quantum protection.
  *
  * @code
  * PqcHelper pqc;
@@ -41,10 +41,11 @@ class PqcHelper
     /// Sets an attribute of PqcProtocol.
     void SetAttribute(const std::string& name, const AttributeValue& value);
 
-    /// Leaves one more UDP port unprotected.
+    /// Leaves one more UDP and TCP port unprotected.
     void ExemptPort(uint16_t port);
 
-    /// Installs PqcCpu and PqcProtocol. The nodes must have their internet stack.
+    /// Installs PqcCpu and PqcProtocol. The nodes must have their internet stack, and no TCP socket
+    /// yet.
     void Install(const NodeContainer& nodes);
 
     /// Installs on every node that has an internet stack.
@@ -55,6 +56,10 @@ class PqcHelper
 
     /// Fixes the random streams of @p nodes. @return the number of streams used
     int64_t AssignStreams(const NodeContainer& nodes, int64_t stream);
+
+    /// Adds a figure of your own to the results, as the column `program_NAME`. Values of one name
+    /// add up.
+    void AddFigure(const std::string& name, double value) const;
 
     /**
      * Adds this simulation's run folder to @p folder and its row to the runs.csv there. It covers

@@ -110,7 +110,8 @@ PqcCpu::Start()
     m_node = node->GetId();
     bool framesSeen = PqcCountFrames(node, MakeCallback(&PqcCpu::OnFrame, this));
     const pqsim::Step step = PqcDomain::OrFatal("PqcCpu on node " + std::to_string(*m_node), [&] {
-        return m_domain->Core().add_node(*m_node, m_stream, m_device, m_estimates, framesSeen);
+        return m_domain->Core().add_node(*m_node,
+                                         {m_device, m_estimates, m_stream, false, framesSeen});
     });
     for (const pqsim::Output& output : step.outputs)
     {
@@ -266,7 +267,7 @@ PqcCpu::BeginWork(std::string algorithm, std::string operation, Time cost, doubl
     if (m_energy && std::isnan(watts))
     {
         m_domain->Warn("power of " + m_device,
-                       "the profile " + m_device +
+                       "the profile of node " + std::to_string(*m_node) +
                            " gives no power, so cryptography does not drain the energy source");
     }
     else if (m_energy)

@@ -7,6 +7,7 @@
 
 #include "ns3/rng-seed-manager.h"
 
+#include <cstdlib>
 #include <iostream>
 
 namespace ns3
@@ -46,8 +47,44 @@ PqcDomain::Core()
         m_seed = RngSeedManager::GetSeed();
         m_run = RngSeedManager::GetRun();
         m_core = pqsim::new_ns3_world(m_seed, m_run);
+        if (Campaign().is_active)
+        {
+            JoinCampaign();
+        }
     }
     return **m_core;
+}
+
+const pqsim::Campaign&
+PqcDomain::Campaign()
+{
+    static const pqsim::Campaign campaign = OrFatal("pqsim", pqsim::campaign);
+    return campaign;
+}
+
+// The results wait for the program's end, since it may add figures after Simulator::Destroy, or
+// never call that.
+void
+PqcDomain::JoinCampaign()
+{
+    static std::shared_ptr<PqcDomain> member;
+    NS_ABORT_MSG_IF(member,
+                    "pqsim run needs one simulation from each start of the program; move its loop "
+                    "into the scenario's `sweep`");
+    member = shared_from_this();
+    std::atexit([] { member->WriteResults("", "", false); });
+}
+
+std::shared_ptr<PqcDomain::Writes>
+PqcDomain::WritesOf(int64_t connection)
+{
+    auto waiting = m_unaccepted.extract(connection);
+    std::shared_ptr<Writes> writes = waiting ? waiting.mapped().lock() : nullptr;
+    if (!writes)
+    {
+        m_unaccepted[connection] = writes = std::make_shared<Writes>();
+    }
+    return writes;
 }
 
 void
@@ -173,7 +210,8 @@ PqcDomain::WarnOfWhatHadNoEffect()
     if (m_core && Core().protected_nothing())
     {
         Warn("nothing protected",
-             "no packet was protected. pqsim protects UDP between the nodes that it is installed "
+             "no packet was protected. pqsim protects UDP and TCP between the nodes that it is "
+             "installed "
              "on, outside the exempt ports");
     }
 }

@@ -6,10 +6,12 @@
 // Not part of the module's interface.
 
 #include "pqc-bridge.h"
+#include "pqc-byte-queue.h"
 
 #include "ns3/address.h"
 #include "ns3/node.h"
 
+#include <array>
 #include <chrono>
 #include <deque>
 #include <map>
@@ -23,9 +25,15 @@ namespace ns3
 class PqcProtocol;
 
 /// What the nodes of one simulation share: the core with its accounts, and who has which address.
-class PqcDomain
+class PqcDomain : public std::enable_shared_from_this<PqcDomain>
 {
   public:
+    /// What a connection's server and its client have written, until the other end has it.
+    using Writes = std::array<PqcByteQueue, 2>;
+
+    /// What `pqsim run` asks for, if it has started this program.
+    static const pqsim::Campaign& Campaign();
+
     /// The current simulation's. Simulator::Destroy ends it, and the next call begins another.
     static std::shared_ptr<PqcDomain> Get();
 
@@ -70,6 +78,8 @@ class PqcDomain
     /// Null once the network has had more than enough time to deliver it.
     Ptr<const Packet> FindOriginal(int64_t message) const;
 
+    std::shared_ptr<Writes> WritesOf(int64_t connection);
+
     /// Prints the first warning on each @p topic.
     void Warn(const std::string& topic, const std::string& text);
 
@@ -77,6 +87,7 @@ class PqcDomain
     void NoteLateSetting(const std::string& name);
     void ForgetLateSettings();
 
+    /// With an empty @p folder, they are for the campaign.
     void WriteResults(const std::string& folder, const std::string& name, bool trace);
 
   private:
@@ -86,6 +97,7 @@ class PqcDomain
         bool isUnicast;
     };
 
+    void JoinCampaign();
     void End();
     void WarnOfWhatHadNoEffect();
 
@@ -97,6 +109,7 @@ class PqcDomain
     std::set<Address> m_sharedAddresses;
     std::map<int64_t, Original> m_originals;
     std::deque<std::pair<Time, int64_t>> m_originalsByAge;
+    std::map<int64_t, std::weak_ptr<Writes>> m_unaccepted;
     std::set<std::string> m_warned;
     std::set<std::string> m_lateSettings;
     std::chrono::steady_clock::time_point m_hostStart{std::chrono::steady_clock::now()};

@@ -114,11 +114,12 @@ PqcProtocol::GetTypeId()
                             "A payload is dropped.",
                             MakeTraceSourceAccessor(&PqcProtocol::m_dropTrace),
                             "ns3::PqcProtocol::DropCallback")
-            .AddTraceSource("Unprotected",
-                            "A packet is sent, or one from a node without pqsim is accepted, "
-                            "without protection.",
-                            MakeTraceSourceAccessor(&PqcProtocol::m_unprotectedTrace),
-                            "ns3::PqcProtocol::UnprotectedCallback")
+            .AddTraceSource(
+                "Unprotected",
+                "A packet is sent or accepted without protection. For a TCP connection, "
+                "it fires once with an empty packet.",
+                MakeTraceSourceAccessor(&PqcProtocol::m_unprotectedTrace),
+                "ns3::PqcProtocol::UnprotectedCallback")
             .AddTraceSource("Handshake",
                             "An attempt that this node started has ended: `completed`, "
                             "`withdrawn`, or the cause.",
@@ -151,6 +152,10 @@ PqcProtocol::Start()
     if (m_started)
     {
         return;
+    }
+    for (const pqsim::Attribute& given : PqcDomain::Campaign().attributes)
+    {
+        SetAttribute(std::string(given.name), StringValue(std::string(given.value)));
     }
     m_started = true;
     GetObject<PqcCpu>()->Start();

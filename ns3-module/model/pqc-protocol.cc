@@ -4,6 +4,7 @@
 
 #include "pqc-datagram-tag.h"
 #include "pqc-domain.h"
+#include "pqc-tcp.h"
 #include "pqc-topology.h"
 #include "pqc-udp-shim.h"
 
@@ -12,6 +13,7 @@
 #include "ns3/ipv6-l3-protocol.h"
 #include "ns3/log.h"
 #include "ns3/socket.h"
+#include "ns3/tcp-l4-protocol.h"
 #include "ns3/uinteger.h"
 
 #include <limits>
@@ -128,6 +130,7 @@ PqcProtocol::NotifyNewAggregate()
             node,
             [this](const auto&... arguments) { return OnSend(arguments...); },
             [this](const auto&... arguments) { return OnReceive(arguments...); });
+        m_tcp = PqcTcp::Install(node, this);
         if (auto ip = node->GetObject<Ipv4L3Protocol>())
         {
             ip->TraceConnectWithoutContext("SendOutgoing",
@@ -155,6 +158,7 @@ PqcProtocol::DoDispose()
     m_timer.Cancel();
     m_outgoing.clear();
     m_incoming.clear();
+    m_tcp = nullptr;
     if (m_shim)
     {
         m_shim->Dispose();
@@ -210,7 +214,9 @@ PqcProtocol::Submit(const Offer& offer)
     }
 
     const std::vector<uint8_t> bytes = pqcbridge::BytesOf(offer.payload);
-    const std::string address = ToString(far);
+    // Only the warning about a plain peer needs it.
+    const bool isKnown = peer ? peer->Setting<BooleanValue>("Enabled") : toGroup && !arrived;
+    const std::string address = isKnown ? "" : ToString(far);
     pqsim::Udp udp{};
     udp.payload = pqcbridge::Slice(bytes);
     udp.ports = {flow.sourcePort, flow.destinationPort};
@@ -261,29 +267,41 @@ PqcProtocol::IdsOf(const std::vector<Ptr<Node>>& nodes)
 void
 PqcProtocol::OnIpv4Send(const Ipv4Header& header, Ptr<const Packet> packet, uint32_t)
 {
-    NoteOtherProtocol(header.GetProtocol(), packet);
+    NoteOtherProtocol(header.GetProtocol(), header.GetDestination(), packet);
 }
 
 void
 PqcProtocol::OnIpv6Send(const Ipv6Header& header, Ptr<const Packet> packet, uint32_t)
 {
-    NoteOtherProtocol(header.GetNextHeader(), packet);
+    NoteOtherProtocol(header.GetNextHeader(), header.GetDestination(), packet);
 }
 
 void
-PqcProtocol::NoteOtherProtocol(uint8_t protocol, Ptr<const Packet> packet)
+PqcProtocol::NoteOtherProtocol(uint8_t protocol,
+                               const Address& destination,
+                               Ptr<const Packet> packet)
 {
-    if (protocol != UdpL4Protocol::PROT_NUMBER)
+    if (protocol == TcpL4Protocol::PROT_NUMBER && m_tcp)
+    {
+        m_tcp->OnSegment(destination, packet);
+    }
+    else if (protocol != UdpL4Protocol::PROT_NUMBER)
     {
         Start();
         uint8_t firstByte = 0;
         packet->CopyData(&firstByte, 1);
         const bool inTunnel = PqcDatagramTag::IsInTransit(packet);
-        const Offer offer{packet};
-        Apply(
+        ApplyAbout(
             m_domain->Core().send_other_ip(pqcbridge::Now(), m_node, protocol, firstByte, inTunnel),
-            &offer);
+            packet);
     }
+}
+
+void
+PqcProtocol::ApplyAbout(const pqsim::Step& step, Ptr<const Packet> packet)
+{
+    const Offer offer{packet};
+    Apply(step, &offer);
 }
 
 void
@@ -297,6 +315,15 @@ PqcProtocol::Apply(const pqsim::Step& step, const Offer* offer)
 {
     // First, since an application that answers at once comes back in here with a later timeout.
     pqcbridge::Reschedule(m_timer, step.timeout, &PqcProtocol::OnTimeout, this);
+    // These come next, so that no later record can overtake them.
+    const auto sockets =
+        std::count_if(step.outputs.begin(), step.outputs.end(), [&](const auto& output) {
+            return m_tcp && m_tcp->Accept(output);
+        });
+    if (static_cast<size_t>(sockets) == step.outputs.size())
+    {
+        return;
+    }
     for (const pqsim::Output& output : step.outputs)
     {
         switch (output.action)
@@ -338,7 +365,10 @@ PqcProtocol::Apply(const pqsim::Step& step, const Offer* offer)
             {
                 NS_LOG_INFO("handshake with node " << output.peer << ": "
                                                    << std::string(output.name));
-                m_handshakeTrace(output.peer, std::string(output.name), NanoSeconds(output.time));
+                m_domain->Find(output.node)
+                    ->m_handshakeTrace(output.peer,
+                                       std::string(output.name),
+                                       NanoSeconds(output.time));
             }
             break;
         default:

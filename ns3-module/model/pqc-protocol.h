@@ -21,14 +21,16 @@ namespace ns3
 {
 
 class Node;
+class PqcTcp;
 class PqcUdpShim;
 struct PqcFlow;
 
 /**
- * Protects a node's UDP traffic, whatever application sends it. PqcHelper installs it.
+ * Protects a node's UDP and TCP, whatever application sends it. PqcHelper installs it.
  *
  * Unicast gets an EDHOC handshake on first use, and then OSCORE. Broadcast and multicast are
- * signed. Datagrams keep their addresses and ports. Attributes are read when the simulation starts.
+ * signed, and TCP gets TLS 1.3. Packets keep their addresses and ports. Attributes are read when
+ * the simulation starts.
  */
 class PqcProtocol : public Object
 {
@@ -50,7 +52,7 @@ class PqcProtocol : public Object
     {
         EXEMPT_PORT = 1,
         PLAIN_PEER,
-        NOT_UDP,
+        NOT_UDP, //!< Nor TCP.
     };
 
     /// Signatures of the trace sources.
@@ -71,6 +73,7 @@ class PqcProtocol : public Object
     void DoDispose() override;
 
   private:
+    friend class PqcTcp;
     class SettingAccessor;
     struct Offer;
     struct Outgoing;
@@ -99,10 +102,11 @@ class PqcProtocol : public Object
     std::vector<uint32_t> IdsOf(const std::vector<Ptr<Node>>& nodes);
     void OnIpv4Send(const Ipv4Header& header, Ptr<const Packet> packet, uint32_t);
     void OnIpv6Send(const Ipv6Header& header, Ptr<const Packet> packet, uint32_t);
-    void NoteOtherProtocol(uint8_t protocol, Ptr<const Packet> packet);
+    void NoteOtherProtocol(uint8_t protocol, const Address& destination, Ptr<const Packet> packet);
     void OnTimeout();
     /// @param offer the packet that the step answers, if any
     void Apply(const pqsim::Step& step, const Offer* offer = nullptr);
+    void ApplyAbout(const pqsim::Step& step, Ptr<const Packet> packet);
     void Take(const pqsim::Output& output, const Offer& offer);
     void Transmit(const pqsim::Output& output);
     void DeliverOrDrop(const pqsim::Output& output);
@@ -112,6 +116,7 @@ class PqcProtocol : public Object
     uint32_t m_node{0};
     std::shared_ptr<PqcDomain> m_domain;
     Ptr<PqcUdpShim> m_shim;
+    Ptr<PqcTcp> m_tcp;
     std::map<uint32_t, std::pair<Address, Address>> m_peers; //!< Our address and theirs.
     std::map<int64_t, std::shared_ptr<Outgoing>> m_outgoing;
     std::multimap<int64_t, std::shared_ptr<Incoming>> m_incoming;

@@ -1,18 +1,18 @@
 # The tests that `make test` runs through ctest. The tests of the `pqsim` command are in rust-core/cli/tests.
 
 # They are compiled as one, since most of the time goes into ns-3's headers.
-add_executable(pqc-tests main.cc cpu-tests.cc fast-channel-tests.cc fixture.cc lowpan-tests.cc misuse.cc protection-tests.cc coexistence-tests.cc radio-stress.cc results-tests.cc tunnel-tests.cc)
+add_executable(pqc-tests main.cc cpu-tests.cc fast-channel-tests.cc fixture.cc lowpan-tests.cc misuse.cc protection-tests.cc coexistence-tests.cc radio-stress.cc results-tests.cc tcp-tests.cc tunnel-tests.cc)
 target_link_libraries(pqc-tests PRIVATE pqsim-ns3 pqsim::ns3-all)
 target_compile_definitions(pqc-tests PRIVATE PQSIM_PROGRAM="${PQSIM_PROGRAM}")
 set_target_properties(pqc-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-foreach(suite protection coexistence results tunnels cpu lowpan fast-channel)
+foreach(suite protection tcp coexistence results tunnels cpu lowpan fast-channel)
   add_test(NAME ${suite} COMMAND pqc-tests --suite=pqc-${suite} --verbose)
 endforeach()
 include(../../cmake/Skip.cmake)
 pqsim_may_skip(fast-channel)
 
-foreach(example udp-echo sensor-mesh signed-beacons own-protocol)
+foreach(example udp-echo sensor-mesh signed-beacons own-protocol wifi-publishers lte-publishers)
   add_executable(pqc-${example} ../examples/pqc-${example}.cc)
   target_link_libraries(pqc-${example} PRIVATE pqsim-ns3 pqsim::ns3-all)
   add_test(NAME example-${example} COMMAND pqc-${example})
@@ -37,6 +37,9 @@ expect_message(misspelt-attribute "PqcProtocol on node 0: .*the nearest is `Falc
 expect_message(bad-estimates "Estimates must be central, low or high")
 expect_message(bad-ports "`http` is no port")
 expect_message(no-stack "call InternetStackHelper::Install first")
+expect_message(early-socket "Make it with Socket::CreateSocket after PqcHelper::Install")
+expect_message(large-key-share "a key share of Classic-McEliece-348864 takes")
+expect_message(bad-figure "`Delay .ms.` cannot name a figure")
 expect_message(twice "node 0 has pqsim already")
 expect_message(results-too-early "has not run yet")
 expect_message(change-too-late "cannot change once the simulation has started")

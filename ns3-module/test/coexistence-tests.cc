@@ -58,26 +58,21 @@ ExemptPortsPass(Case& test)
 }
 
 static void
-TcpPassesWithAWarning(Case& test)
+PingPassesWithAWarning(Case& test)
 {
     Warnings warnings;
     WiredNetwork network;
     PqcHelper pqc = SmallSuite("esp32-p4");
     pqc.Install(network.nodes);
-    auto server = Socket::CreateSocket(network.nodes.Get(2), TcpSocketFactory::GetTypeId());
-    server->Bind(InetSocketAddress(Ipv4Address::GetAny(), 80));
-    server->Listen();
-    auto client = Socket::CreateSocket(network.nodes.Get(0), TcpSocketFactory::GetTypeId());
-    Simulator::Schedule(Seconds(1), [&] {
-        client->Connect(network.To(2, 80));
-        client->Send(Pattern(100).data(), 100, 0);
-    });
+    auto raw = Socket::CreateSocket(network.nodes.Get(0), Ipv4RawSocketFactory::GetTypeId());
+    raw->SetAttribute("Protocol", UintegerValue(1));
+    const uint8_t echo[8] = {8};
+    Simulator::Schedule(Seconds(1), [&] { raw->SendTo(echo, sizeof echo, 0, network.To(2, 0)); });
     SendLater(Seconds(1), network.nodes.Get(0), network.To(2, 9), 200);
     RunFor(Seconds(5));
 
-    test.Holds(network.Exposed(100), "TCP is untouched");
-    test.Holds(warnings.Mention("sends TCP, which goes unprotected"), "the warning");
-    test.Holds(std::stoi(test.Results(pqc)["packets_unprotected"]) >= 4, "the count");
+    test.Holds(warnings.Mention("sends ping, which goes unprotected"), "the warning");
+    test.Equal(test.Results(pqc)["packets_unprotected"], "1", "the count");
     test.Holds(test.Raises(pqc, "unprotected"), "the concern, although the UDP was protected");
 }
 
@@ -191,7 +186,7 @@ static Suite g_coexistence(
         {"a plain peer is refused", [](Case& test) { PlainPeer(test, false); }},
         {"a plain peer may be allowed", [](Case& test) { PlainPeer(test, true); }},
         {"exempt ports", ExemptPortsPass},
-        {"TCP", TcpPassesWithAWarning},
+        {"ping", PingPassesWithAWarning},
         {"tags", TagsSurvive},
         {"FlowMonitor", FlowMonitorSeesTheWire},
         {"settings without effect", SettingsWithoutEffectAreNamed},

@@ -56,7 +56,7 @@ Pattern(uint32_t size)
     return bytes;
 }
 
-static PqcBytes
+PqcBytes
 Contents(Ptr<const Packet> packet)
 {
     PqcBytes bytes(packet->GetSize());

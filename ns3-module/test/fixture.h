@@ -83,6 +83,8 @@ Connect(Ptr<Object> source, const std::string& trace, Handler handler)
 /// Recognisable bytes, different for each size.
 PqcBytes Pattern(uint32_t size);
 
+PqcBytes Contents(Ptr<const Packet> packet);
+
 /// Sends one datagram from a new socket after @p delay.
 void SendLater(Time delay, Ptr<Node> from, const Address& to, Ptr<Packet> packet);
 void SendLater(Time delay, Ptr<Node> from, const Address& to, uint32_t size);

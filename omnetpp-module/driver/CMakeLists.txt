@@ -12,10 +12,16 @@ constexpr char NETWORK_NED[] = R"ned(@NETWORK_NED@)ned";
 constexpr char VEINS_NED_FOLDER[] = R"path(@VEINS_ROOT@/src/veins)path";
 ]])
 
+include(../src/pqsim/sources.cmake)
 add_library(pqsim-driver-v2x MODULE Driver.cc Stations.cc)
-target_include_directories(pqsim-driver-v2x PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${PQSIM_BRIDGE_INCLUDE_DIR}")
-# No code calls Cmdenv: it registers itself when it is loaded.
-target_link_options(pqsim-driver-v2x PRIVATE LINKER:--no-as-needed)
-target_link_libraries(
-  pqsim-driver-v2x PRIVATE pqsim::veins "${OMNETPP_ROOT}/lib/liboppenvir.so" "${OMNETPP_ROOT}/lib/liboppcmdenv.so")
-set_target_properties(pqsim-driver-v2x PROPERTIES UNITY_BUILD ON)
+add_library(pqsim-driver-project MODULE Project.cc ${PQSIM_VEINS_SOURCES})
+# A project's own library may be linked with the module, and must not load a second copy.
+target_link_options(pqsim-driver-project PRIVATE LINKER:-soname,libpqsim_veins.so)
+foreach(driver pqsim-driver-v2x pqsim-driver-project)
+  target_include_directories(${driver} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${PQSIM_BRIDGE_INCLUDE_DIR}")
+  # No code calls Cmdenv: it registers itself when it is loaded.
+  target_link_options(${driver} PRIVATE LINKER:--no-as-needed)
+  target_link_libraries(
+    ${driver} PRIVATE pqsim::veins "${OMNETPP_ROOT}/lib/liboppenvir.so" "${OMNETPP_ROOT}/lib/liboppcmdenv.so")
+  set_target_properties(${driver} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endforeach()

@@ -4,13 +4,12 @@
 
 #include "Stations.h"
 
+#include "../src/pqsim/ReportingPhy.h"
+
 #include "veins/base/connectionManager/ChannelAccess.h"
 #include "veins/base/modules/BaseMobility.h"
-#include "veins/modules/mac/ieee80211p/Mac1609_4.h"
 #include "veins/modules/messages/BaseFrame1609_4_m.h"
-#include "veins/modules/phy/PhyLayer80211p.h"
 
-#include <deque>
 #include <memory>
 #include <vector>
 
@@ -79,7 +78,7 @@ private:
     std::vector<cModule*> stations;
 };
 
-class Port : public cSimpleModule, public cListener {
+class Port : public cSimpleModule {
 public:
     uint32_t node = 0;
     Stations* stations = nullptr;
@@ -90,43 +89,43 @@ public:
         auto wsm = new Wsm();
         wsm->setByteLength(frame.bytes.size() + activeWorld->link_bytes());
         wsm->setChannelNumber(static_cast<int>(veins::Channel::cch));
-        wsm->setUserPriority(settings.user_priority);
+        wsm->setUserPriority(userPriority);
         wsm->content = std::make_shared<const Output>(std::move(frame));
-        queued.push_back({wsm->content, wsm->getByteLength()});
         send(wsm, "out");
     }
 
 private:
-    using cListener::receiveSignal;
-
-    void initialize() override
-    {
-        getParentModule()->subscribe(veins::Mac1609_4::sigSentPacket, this);
-    }
-
     void handleMessage(cMessage* message) override
     {
         const auto frame = check_and_cast<Wsm*>(message)->content;
         delete message;
-        stations->apply(activeWorld->handle_frame(now(), node, frame->node, frame->label, bytesOf(*frame), {}));
+        stations->apply(activeWorld->handle_frame(now(), node, frame->node, frame->label, -1, bytesOf(*frame), {}));
     }
 
-    void receiveSignal(cComponent*, simsignal_t, bool, cObject*) override
+    const uint8_t userPriority = activeWorld->v2x_settings().user_priority;
+};
+
+class Phy : public ReportingPhy {
+public:
+    uint32_t station = 0;
+
+private:
+    World& core() override
     {
-        // All frames share one queue, and the MAC neither drops nor repeats a broadcast.
-        const auto& [frame, bytes] = queued.front();
-        const auto mcs = veins::getMCS(static_cast<uint64_t>(settings.rate_mbps * 1e6), veins::BANDWIDTH_11P);
-        const auto phy = check_and_cast<veins::Mac80211pToPhy11pInterface*>(getModuleByPath("^.nic.phy80211p"));
-        const int64_t airtime = (phy->getFrameDuration(8 * bytes, mcs) + HALF_NANOSECOND).inUnit(SIMTIME_NS);
-        const int64_t start = (simTime() + veins::RADIODELAY_11P).inUnit(SIMTIME_NS);
-        activeWorld->start_frame(start, node, frame->label, bytesOf(*frame), bytes, airtime);
-        queued.pop_front();
+        return *activeWorld;
     }
 
-    const SimTime HALF_NANOSECOND{500, SIMTIME_PS};
-    const V2xSettings settings = activeWorld->v2x_settings();
-    /** What the MAC holds, each with its length there. */
-    std::deque<std::pair<std::shared_ptr<const Output>, int64_t>> queued;
+    uint32_t node() const override
+    {
+        return station;
+    }
+
+    void describe(const veins::BaseFrame1609_4& payload, SentFrame& sent) const override
+    {
+        const Output& frame = *check_and_cast<const Wsm*>(&payload)->content;
+        sent.label = frame.label;
+        sent.wsm = bytesOf(frame);
+    }
 };
 
 void Stations::apply(Step step)
@@ -164,6 +163,7 @@ void Stations::add(uint32_t node)
     auto port = check_and_cast<Port*>(station->getSubmodule("port"));
     port->node = node;
     port->stations = this;
+    check_and_cast<Phy*>(station->getModuleByPath(".nic.phy80211p"))->station = node;
     station->callInitialize();
 }
 
@@ -176,6 +176,7 @@ void Stations::remove(uint32_t node)
     station->deleteModule();
 }
 
+Define_Module(Phy);
 Define_Module(Place);
 Define_Module(Port);
 Define_Module(Stations);

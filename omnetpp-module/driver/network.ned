@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-// The network on which `pqsim run` runs a vehicular scenario. Each station has Veins' own NIC.
+// The network on which `pqsim run` runs a vehicular scenario. Each station has Veins' own MAC and PHY.
 
 import org.car2x.veins.base.connectionManager.ConnectionManager;
 import org.car2x.veins.base.modules.BaseMobility;
 import org.car2x.veins.base.modules.BaseWorldUtility;
-import org.car2x.veins.modules.nic.Nic80211p;
+import org.car2x.veins.modules.mac.ieee80211p.Mac1609_4;
+import org.car2x.veins.modules.phy.PhyLayer80211p;
 
-// Passes frames between the core and one NIC, and reports what the NIC does.
+// Passes frames between the core and one NIC.
 simple Port
 {
     parameters:
@@ -27,11 +28,43 @@ simple Place extends BaseMobility
         z = 0;
 }
 
+// Tells the core what it sends and hears.
+simple Phy extends PhyLayer80211p
+{
+    parameters:
+        @class(pqsim::Phy);
+}
+
+module Nic
+{
+    parameters:
+        string connectionManagerName = "connectionManager";
+    gates:
+        input upperLayerIn;
+        output upperLayerOut;
+        output upperControlOut;
+        input upperControlIn;
+        input radioIn;
+    submodules:
+        phy80211p: Phy;
+        mac1609_4: Mac1609_4;
+    connections:
+        upperLayerIn --> mac1609_4.upperLayerIn;
+        upperLayerOut <-- mac1609_4.upperLayerOut;
+        upperControlIn --> mac1609_4.upperControlIn;
+        upperControlOut <-- mac1609_4.upperControlOut;
+        mac1609_4.lowerLayerOut --> phy80211p.upperLayerIn;
+        mac1609_4.lowerLayerIn <-- phy80211p.upperLayerOut;
+        mac1609_4.lowerControlOut --> phy80211p.upperControlIn;
+        mac1609_4.lowerControlIn <-- phy80211p.upperControlOut;
+        radioIn --> phy80211p.radioIn;
+}
+
 module Station
 {
     submodules:
         port: Port;
-        nic: Nic80211p;
+        nic: Nic;
         mobility: Place;
     connections allowunconnected:
         port.out --> nic.upperLayerIn;

@@ -21,7 +21,7 @@ simulate() {
   results=$out/$1.sca
   opp_run -u Cmdenv -s -l "$veins/src/veins" -l "$build/pqsim_veins" -l "$build/tests/pqsim_tests" \
     -n ".:$veins/src/veins:$module/src/pqsim" --cmdenv-express-mode=true --debug-on-errors=false \
-    --output-scalar-file="$results" --output-vector-file="$out/$1.vec" "${@:2}" >"$out/log" 2>&1 || { tail "$out/log"; return 1; }
+    --result-dir="$out" --output-scalar-file="$results" --output-vector-file="$out/$1.vec" "${@:2}" >"$out/log" 2>&1 || { tail "$out/log"; return 1; }
   ! grep "undisposed object" "$out/log"
 }
 

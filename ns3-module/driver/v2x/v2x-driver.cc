@@ -35,7 +35,10 @@ class V2xNetwork
     {
         RngSeedManager::SetSeed(1);
         RngSeedManager::SetRun(m_settings.seed);
-        m_channel = CreateV2xChannel(m_settings);
+        m_channel = CreateV2xChannel(m_settings, [this](uint32_t node, double powerDbm) {
+            m_frame.power_dbm = powerDbm;
+            m_world.hear_frame(pqcbridge::Now(), node, m_frame);
+        });
         Simulator::Stop(NanoSeconds(m_settings.duration));
         Simulator::ScheduleNow(&V2xNetwork::OnTimeout, this);
         Simulator::Run();
@@ -115,12 +118,20 @@ class V2xNetwork
         wsm->RemoveHeader(llc);
         const Time airtime =
             WifiPhy::CalculateTxDuration(psdu->GetSize(), vector, WIFI_PHY_BAND_5GHZ);
-        m_world.start_frame(pqcbridge::Now(),
+        const std::vector<uint8_t> bytes = pqcbridge::BytesOf(wsm);
+        const int64_t now = pqcbridge::Now();
+        m_world.start_frame(now,
                             node,
-                            PqcDatagramTag::Find(wsm),
-                            pqcbridge::Slice(pqcbridge::BytesOf(wsm)),
-                            psdu->GetSize(),
-                            airtime.GetNanoSeconds());
+                            {PqcDatagramTag::Find(wsm),
+                             pqcbridge::Slice(bytes),
+                             m_settings.user_priority,
+                             psdu->GetSize(),
+                             airtime.GetNanoSeconds()});
+        m_frame = {node,
+                   now + airtime.GetNanoSeconds(),
+                   0,
+                   m_settings.noise_dbm,
+                   m_settings.sensitivity_dbm};
     }
 
     bool OnReceive(Ptr<NetDevice> radio, Ptr<const Packet> wsm, uint16_t, const Address& from)
@@ -129,6 +140,7 @@ class V2xNetwork
                                    radio->GetNode()->GetId(),
                                    m_owners.at(Mac48Address::ConvertFrom(from)),
                                    PqcDatagramTag::Find(wsm),
+                                   -1,
                                    pqcbridge::Slice(pqcbridge::BytesOf(wsm)),
                                    {}));
         return true;
@@ -140,6 +152,8 @@ class V2xNetwork
     std::vector<Ptr<WifiNetDevice>> m_radios;
     std::map<Mac48Address, uint32_t> m_owners;
     EventId m_timer;
+    /// The one that the channel is handing out.
+    pqsim::Heard m_frame{};
 };
 
 } // namespace

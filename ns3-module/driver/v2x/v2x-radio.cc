@@ -40,14 +40,46 @@ ModeName(double mbps)
     return "OfdmRate" + rate + "MbpsBW10MHz";
 }
 
+/// Stands last among the channel's loss models, and changes nothing.
+class WitnessedLoss : public PropagationLossModel
+{
+  public:
+    WitnessedLoss(double faintestDbm, V2xWitness witness)
+        : m_faintestDbm(faintestDbm),
+          m_witness(witness)
+    {
+    }
+
+  private:
+    double DoCalcRxPower(double powerDbm,
+                         Ptr<MobilityModel>,
+                         Ptr<MobilityModel> receiver) const override
+    {
+        if (powerDbm >= m_faintestDbm)
+        {
+            m_witness(receiver->GetObject<Node>()->GetId(), powerDbm);
+        }
+        return powerDbm;
+    }
+
+    int64_t DoAssignStreams(int64_t) override
+    {
+        return 0;
+    }
+
+    const double m_faintestDbm;
+    const V2xWitness m_witness;
+};
+
 } // namespace
 
 Ptr<YansWifiChannel>
-CreateV2xChannel(const pqsim::V2xSettings& settings)
+CreateV2xChannel(const pqsim::V2xSettings& settings, V2xWitness witness)
 {
     auto loss = CreateObject<LogDistancePropagationLossModel>();
     loss->SetPathLossExponent(settings.path_loss_exponent);
     loss->SetReference(1, settings.reference_loss_db);
+    loss->SetNext(CreateObject<WitnessedLoss>(pqsim::faintest_dbm(settings.noise_dbm), witness));
     auto channel = CreateObject<YansWifiChannel>();
     channel->SetPropagationLossModel(loss);
     channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());

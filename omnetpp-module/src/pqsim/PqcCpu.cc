@@ -3,18 +3,16 @@
 #include "PqcCpu.h"
 
 #include "Bridge.h"
+#include "Recording.h"
 #include "SetupCheck.h"
+
+#include "veins/base/utils/FindModule.h"
 
 using namespace omnetpp;
 
 namespace pqsim {
 
 Define_Module(PqcCpu);
-
-/** The nodes of a run share one. The seed is the run's seed-set, so OMNeT++'s generators stay as they were. */
-struct PqcCpu::Core {
-    rust::Box<World> world = new_veins_world(std::stoll(getEnvir()->getConfigEx()->getVariable(CFGVAR_SEEDSET)));
-};
 
 namespace {
 
@@ -23,13 +21,19 @@ const simsignal_t waitSignal = cComponent::registerSignal("pqcOperationWait");
 const simsignal_t energySignal = cComponent::registerSignal("pqcOperationEnergy");
 const simsignal_t estimatedSignal = cComponent::registerSignal("pqcOperationEstimated");
 
+bool isOnRoadsideUnit(cModule& cpu)
+{
+    const cModule* host = veins::FindModule<>::findHost(&cpu);
+    return host && host->isName("rsu");
+}
+
 } // namespace
 
 PqcCpu::PqcCpu() = default;
 
 PqcCpu::~PqcCpu()
 {
-    if (core) core->world->kill(0, getId());
+    if (node) Recording::instance().remove(*node);
     cancelAndDelete(timer);
 }
 
@@ -46,12 +50,18 @@ void PqcCpu::finish()
 
 World& PqcCpu::world()
 {
-    static std::weak_ptr<Core> current;
-    if (!core) {
-        current = core = current.expired() ? std::make_shared<Core>() : current.lock();
-        report(core->world->add_node(getId(), 0, par("device").stdstringValue(), "central", false));
+    World& core = Recording::instance().world();
+    if (!node) {
+        node = Recording::instance().takeNumber();
+        const std::string device = par("device");
+        report(core.add_node(*node, {device, "central", 0, isOnRoadsideUnit(*this), false}));
     }
-    return *core->world;
+    return core;
+}
+
+void PqcCpu::addFigure(const std::string& name, double value)
+{
+    world().add_figure(name, value);
 }
 
 void PqcCpu::report(const Step& step)
@@ -76,8 +86,9 @@ void PqcCpu::compute(
     Enter_Method_Silent();
     const PqcBytes none;
     operands.resize(3, &none);
-    const Computed result = world().compute(
-        coreNow(), getId(), operation, {algorithm, slice(*operands[0]), slice(*operands[1]), slice(*operands[2])});
+    World& core = world();
+    const Computed result = core.compute(
+        coreNow(), *node, operation, {algorithm, slice(*operands[0]), slice(*operands[1]), slice(*operands[2])});
     report(result.step);
 
     PqcBytes publicBytes(result.public_bytes.begin(), result.public_bytes.end());

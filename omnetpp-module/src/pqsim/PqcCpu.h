@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +59,9 @@ public:
     void verify(const std::string& scheme, const PqcBytes& publicKey, const PqcBytes& message,
         const PqcBytes& signature, std::function<void(bool)> done);
 
+    /** Adds a figure of your own to the run's results, as the column `program_NAME`. Values of one name add up. */
+    void addFigure(const std::string& name, double value);
+
 protected:
     void initialize() override;
     void handleMessage(omnetpp::cMessage* message) override;
@@ -67,7 +69,7 @@ protected:
 
 private:
     friend class PqcLayer;
-    struct Core;
+    friend class PqcPhy;
     using Done = std::function<void(bool ok, PqcBytes publicBytes, PqcBytes secretBytes)>;
 
     struct Pending {
@@ -76,14 +78,14 @@ private:
         std::function<void()> callback;
     };
 
-    /** The node has this module's id there. It joins on first use, since a caller may be initialised earlier. */
+    /** The node joins it on first use, since a caller may be initialised earlier. */
     World& world();
     /** Emits the signals of the step's work, and shows its warnings. */
     void report(const Step& step);
     /** @p operands are the key, the ciphertext or the message, and the signature. */
     void compute(Operation operation, const std::string& algorithm, std::vector<const PqcBytes*> operands, Done done);
 
-    std::shared_ptr<Core> core;
+    std::optional<uint32_t> node;
     std::deque<Pending> pending;
     omnetpp::cMessage* timer = nullptr;
     double joules = 0;

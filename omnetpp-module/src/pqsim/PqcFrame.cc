@@ -19,6 +19,7 @@ PqcFrame::PqcFrame(const PqcFrame& other)
     , sender(other.sender)
     , handshake(other.handshake)
     , message(other.message)
+    , label(other.label)
     , generated(other.generated)
 {
     if (other.original) setOriginal(other.original->dup());

@@ -34,6 +34,8 @@ public:
     bool handshake = false;
     /** The same in all frames of one message. */
     int64_t message = -1;
+    /** The frame's own number, for the accounts. */
+    int64_t label = -1;
     /** When the application sent the message, for the statistics. */
     omnetpp::simtime_t generated;
 

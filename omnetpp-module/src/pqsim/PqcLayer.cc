@@ -7,12 +7,14 @@
 #include "Fields.h"
 #include "PqcCpu.h"
 #include "PqcFrame.h"
+#include "Recording.h"
 #include "SetupCheck.h"
 
 #include "veins/modules/utility/Consts80211p.h"
 
 #include <algorithm>
 #include <cctype>
+#include <limits>
 #include <map>
 #include <memory>
 
@@ -39,6 +41,7 @@ private:
         bool isOwn;
     };
 
+    static uint32_t recipientOf(const BaseFrame1609_4& message);
     rust::Vec<Attribute> readSettings();
     void protect(std::unique_ptr<BaseFrame1609_4> message);
     void check(std::unique_ptr<cMessage> message);
@@ -86,7 +89,25 @@ simsignal_t dropSignal(const std::string& cause)
     return cComponent::registerSignal(name.c_str());
 }
 
+const Output* find(const Step& step, Action action)
+{
+    const auto isIt = [&](const Output& output) { return output.action == action; };
+    const auto found = std::find_if(step.outputs.begin(), step.outputs.end(), isIt);
+    return found == step.outputs.end() ? nullptr : &*found;
+}
+
 } // namespace
+
+/** Veins' link addresses are the ids of the NICs. */
+uint32_t PqcLayer::recipientOf(const BaseFrame1609_4& message)
+{
+    const uint32_t everyone = std::numeric_limits<uint32_t>::max();
+    const uint32_t nobody = everyone - 1;
+    if (message.getRecipientAddress() == veins::LAddress::L2BROADCAST()) return everyone;
+    const cModule* nic = cSimulation::getActiveSimulation()->getModule(message.getRecipientAddress());
+    const auto other = nic ? dynamic_cast<PqcCpu*>(nic->getSubmodule("cpu")) : nullptr;
+    return other ? other->node.value_or(nobody) : nobody;
+}
 
 rust::Vec<Attribute> PqcLayer::readSettings()
 {
@@ -120,9 +141,11 @@ void PqcLayer::initialize()
     timer = new cMessage("security timer");
     SetupCheck::Run& run = SetupCheck::instance().run;
     run.hasLayer = true;
-    const Step step = cpu->world().configure(coreNow(), cpu->getId(), readSettings(), passesThrough);
+    World& world = cpu->world();
+    const Step step = world.configure(coreNow(), *cpu->node, readSettings(), passesThrough);
     if (passesThrough) return;
 
+    Recording::instance().hasStations = true;
     beacons = Beacons(par("beaconClass").stdstringValue());
     if (par("protocol").stdstringValue() == "kem-broadcast") {
         run.needsAnnouncer = true;
@@ -152,7 +175,7 @@ void PqcLayer::handleMessage(cMessage* message)
         check(std::unique_ptr<cMessage>(message));
     }
     else {
-        apply(cpu->world().handle_timeout(coreNow(), cpu->getId()));
+        apply(cpu->world().handle_timeout(coreNow(), *cpu->node));
     }
 }
 
@@ -167,14 +190,13 @@ void PqcLayer::protect(std::unique_ptr<BaseFrame1609_4> message)
     if (setup.run.needsAnnouncer && !setup.run.hasAnnouncer) {
         setup.warnOnce("no node announces a key yet, so messages are dropped; one needs nic.pqc.announcesKey = true");
     }
-    const int64_t number = message->getId();
-    const Step step = cpu->world().broadcast(
-        coreNow(), cpu->getId(), number, message->getByteLength(), slice(fields.bytes), beacons.includes(*message));
+    const Step step = cpu->world().broadcast(coreNow(), *cpu->node, recipientOf(*message), message->getByteLength(),
+        slice(fields.bytes), beacons.includes(*message));
     if (const std::string named = par("beaconClass"); !named.empty()) {
         setup.run.beaconClasses.insert(named);
         if (beacons.sawClass()) setup.run.beaconClassesSent.insert(named);
     }
-    held[number] = {std::move(message), simTime(), true};
+    held[find(step, Action::Taken)->message] = {std::move(message), simTime(), true};
     apply(step);
 }
 
@@ -185,17 +207,13 @@ void PqcLayer::check(std::unique_ptr<cMessage> message)
 
     std::unique_ptr<BaseFrame1609_4> original(frame->removeOriginal());
     const Fields fields = original ? readFields(*original) : Fields();
-    // A copy that is replayed while the first is being checked must not take its place, so arrivals have numbers of
-    // their own.
-    const int64_t number = frame->handshake ? -1 : frame->getId();
     const Step step = cpu->world().handle_frame(
-        coreNow(), cpu->getId(), frame->sender, number, slice(frame->wsm), slice(fields.bytes));
-    const auto isChecking = [](const Output& output) { return output.action == Action::Checking; };
-    if (original && std::any_of(step.outputs.begin(), step.outputs.end(), isChecking)) {
+        coreNow(), *cpu->node, frame->sender, frame->label, frame->message, slice(frame->wsm), slice(fields.bytes));
+    if (const Output* checking = find(step, Action::Checking); checking && original) {
         // The MAC may have changed the service channel, and it tells the application how the frame arrived.
         original->setChannelNumber(frame->getChannelNumber());
         original->setControlInfo(frame->removeControlInfo());
-        held[number] = {std::move(original), frame->generated, false};
+        held[checking->message] = {std::move(original), frame->generated, false};
     }
     apply(step);
 }
@@ -242,14 +260,15 @@ void PqcLayer::transmit(const Output& output)
     // Each frame is a new object: the MAC takes unicast copies of one for duplicates.
     auto frame = new PqcFrame("handshake");
     frame->wsm.assign(output.bytes.begin(), output.bytes.end());
-    frame->sender = cpu->getId();
-    frame->handshake = output.label < 0;
+    frame->sender = *cpu->node;
+    frame->label = output.label;
+    frame->handshake = output.message < 0;
     frame->setByteLength(output.bytes.size() + cpu->world().link_bytes());
     frame->setChannelNumber(static_cast<int>(veins::Channel::cch));
     frame->setUserPriority(par("handshakeUserPriority"));
     if (!frame->handshake) {
-        auto& [message, generated, isOwn] = held.at(output.label);
-        frame->message = output.label;
+        auto& [message, generated, isOwn] = held.at(output.message);
+        frame->message = output.message;
         frame->generated = generated;
         frame->setName(message->getName());
         frame->setChannelNumber(message->getChannelNumber());
@@ -259,7 +278,7 @@ void PqcLayer::transmit(const Output& output)
         if (cObject* radioSettings = message->getControlInfo()) frame->setControlInfo(radioSettings->dup());
         if (output.action == Action::LastFrame) {
             frame->setOriginal(message.release());
-            held.erase(output.label);
+            held.erase(output.message);
         }
         else if (message->getRecipientAddress() != veins::LAddress::L2BROADCAST()) {
             // Any fragment may be the one that is never acknowledged, and PqcMac then reports the message.

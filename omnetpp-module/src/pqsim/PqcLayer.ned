@@ -61,6 +61,11 @@ simple PqcLayer
         // the share of the node's messages in which a bit is flipped after they are protected
         double tamper = default(0);
 
+        // a broadcast counts once for each node within this distance
+        double range @unit(m) = default(300m);
+        // a neighbour is aware of the node while the last beacon that it accepted is at most this old
+        double freshness @unit(s) = default(1s);
+
         // how long after the node appears its steady state begins, unless the run has a warmup-period; by default two
         // rounds of certificates or of announcements, or one round of a count at a beacon a second
         double warmUp @unit(s) = default(protocol == "kem-broadcast" ? 2 * (announceInterval + answerDelay) :

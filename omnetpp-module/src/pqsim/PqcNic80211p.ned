@@ -3,7 +3,6 @@
 package org.pqsim;
 
 import org.car2x.veins.modules.nic.INic80211p;
-import org.car2x.veins.modules.phy.PhyLayer80211p;
 
 //
 // Veins' Nic80211p with a security layer above the MAC. Give it to every node that has a radio:
@@ -15,7 +14,7 @@ import org.car2x.veins.modules.phy.PhyLayer80211p;
 //
 // The MAC and the PHY keep their names, so their settings stay valid.
 //
-// @see PqcLayer, PqcCpu, PqcMac
+// @see PqcLayer, PqcCpu, PqcMac, PqcPhy
 //
 module PqcNic80211p like INic80211p
 {
@@ -29,7 +28,7 @@ module PqcNic80211p like INic80211p
         input upperControlIn;
         input radioIn;
     submodules:
-        phy80211p: PhyLayer80211p {
+        phy80211p: PqcPhy {
             @display("p=70,260;i=block/process_s");
         }
         mac1609_4: PqcMac {

@@ -4,6 +4,7 @@
 
 #include <omnetpp.h>
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -40,6 +41,7 @@ private:
         omnetpp::cComponent*, omnetpp::simsignal_t, omnetpp::cObject* change, omnetpp::cObject*) override;
     void checkTree(omnetpp::cModule& module);
     void checkRadio(omnetpp::cModule& module);
+    void checkParameters(omnetpp::cModule& module);
     void checkEnd();
 
     /** The first ini key that names pqsim's NIC, if any does. */
@@ -47,6 +49,8 @@ private:
     /** Whether a later or more specific key has given some host another NIC, as a baseline does. */
     bool overridden = false;
     std::set<std::string> warned;
+    /** The keys of a campaign's `program.parameters` that have matched no parameter yet. */
+    std::map<std::string, omnetpp::cPatternMatcher> unmatched;
 };
 
 } // namespace pqsim

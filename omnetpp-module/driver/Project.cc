@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+// Runs a user's own project as opp_run would, with Veins and pqsim's module loaded.
+
+#include "files.h"
+
+#include <string>
+#include <vector>
+
+extern "C" int evMain(int argc, char* argv[]);
+
+/** @return OMNeT++'s exit status */
+extern "C" int pqsim_omnetpp(int count, const char* const* given)
+{
+    std::vector<std::string> arguments{"opp_run", "-n", VEINS_NED_FOLDER};
+    arguments.insert(arguments.end(), given, given + count);
+    std::vector<char*> argv;
+    for (std::string& argument : arguments) {
+        argv.push_back(argument.data());
+    }
+    return evMain(static_cast<int>(argv.size()), argv.data());
+}
