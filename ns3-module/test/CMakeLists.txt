@@ -18,6 +18,8 @@ foreach(example udp-echo sensor-mesh signed-beacons own-protocol wifi-publishers
   add_test(NAME example-${example} COMMAND pqc-${example})
 endforeach()
 
+add_test(NAME campaign COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/campaign.sh" "${PQSIM_PROGRAM}" $<TARGET_FILE:pqc-wifi-publishers>)
+
 # The example's four lines ask for ML-DSA-65 on esp32-p4, where the first echo takes seconds.
 add_test(NAME command-line-wins
          COMMAND sh -c "NS_LOG=PqcCpu=info \"$0\" --ns3::PqcProtocol::Signature=Falcon-512 --ns3::PqcCpu::Device=ideal"

@@ -356,6 +356,8 @@ ByteTagsSurvive(Case& test)
 std::vector<std::pair<uint32_t, Time>>
 Browse(std::optional<bool> enabled, std::map<std::string, std::string>* row, Case& test)
 {
+    // The server draws its MTU before it can be given a stream.
+    Config::SetDefault("ns3::ThreeGppHttpVariables::HighMtuProbability", DoubleValue(1));
     WiredNetwork network;
     PqcHelper pqc = SmallSuite("cortex-m4");
     pqc.SetAttribute("Enabled", BooleanValue(enabled.value_or(false)));
@@ -373,7 +375,6 @@ Browse(std::optional<bool> enabled, std::map<std::string, std::string>* row, Cas
         variables.Get<ThreeGppHttpVariables>()->AssignStreams(400 + 20 * i);
         variables.Get<ThreeGppHttpVariables>()->SetReadingTimeMean(Seconds(1));
     }
-    both.Get(0)->SetAttribute("Mtu", UintegerValue(1460));
     std::vector<std::pair<uint32_t, Time>> objects;
     for (const char* trace : {"RxMainObject", "RxEmbeddedObject"})
     {

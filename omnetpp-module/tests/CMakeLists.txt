@@ -12,7 +12,9 @@ target_include_directories(pqsim_tests SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DI
 target_link_libraries(pqsim_tests PRIVATE pqsim_veins)
 
 foreach(test example-unchanged example-secured example-fixed-nic example-certificates fields unicast unacknowledged
-             kem-broadcast replay overload own-protocol misuse fixed-nic beacons baseline burst energy warm-up)
-  add_test(NAME veins-${test} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" ${test} "${CMAKE_BINARY_DIR}" "${VEINS_ROOT}")
+             kem-broadcast replay overload own-protocol misuse fixed-nic beacons baseline burst energy warm-up
+             example-campaign report campaign)
+  add_test(NAME veins-${test} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" ${test} "${CMAKE_BINARY_DIR}" "${VEINS_ROOT}"
+                                      "${PQSIM_PROGRAM}")
   pqsim_may_skip(veins-${test})
 endforeach()

@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
-# usage: run.sh TEST BUILD_FOLDER VEINS_FOLDER
+# usage: run.sh TEST BUILD_FOLDER VEINS_FOLDER PQSIM
+# shellcheck disable=SC2016 # the conditions are awk's
 set -euo pipefail
-test=$1 build=$2 veins=$3
+test=$1 build=$2 veins=$3 pqsim=$4
 module=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=scripts/cells.sh
+source "$module/../scripts/cells.sh"
 
 # SUMO listens on every interface, so it gets a network of its own. Whatever is started there ends with the test.
 if [[ $test = example-* && $$ != 1 ]]; then
@@ -82,6 +85,45 @@ case $test in
     expect sum appl receivedBSMs 'x > 1000'
     simulate by-count "${short[@]}" '--**.certificateEvery=5'
     expect sum pqc droppedUnknownCertificate:count 'x > 50'
+    ;;
+  example-campaign)
+    example
+    cp -r . "$out/example"
+    cp "$module/examples/secure-veins/signatures.yaml" "$out/example"
+    cd "$out/example"
+    "$pqsim" run signatures.yaml --out out --no-ranges --set repetitions=1 --set duration=40s --set engine.crypto=modelled
+    holds out/runs.csv messages_sent '$1 > 1000 && $1 == $2 && $2 == $3'
+    holds out/runs.csv channel_busy_ratio '$1 < $2 && $2 < $3'
+    # The buildings hide some of the neighbours in range.
+    holds out/runs.csv lost_noise '$1 > 0'
+    grep -q 'Delivery by distance' out/report.html
+    ;;
+  report)
+    for signature in ECDSA-P256 ML-DSA-44; do
+      simulate plain "--**.signature=\"$signature\"" "--pqsim-case=$signature" --pqsim-trace=true '--**.messages=80' '--**.start=uniform(0s, 0.1s)'
+    done
+    "$pqsim" report "$out/pqsim"
+    holds "$out/pqsim/runs.csv" messages_sent '$1 == 3 * 80 * 2 && $2 == $1'
+    holds "$out/pqsim/runs.csv" messages_delivered "\$2 == $(awk '$3 == "received" { x += $4 } END { print x }' "$results")"
+    holds "$out/pqsim/runs.csv" frames_on_air "\$2 == $(awk '$3 == "SentPackets" { x += $4 } END { print x }' "$results")"
+    holds "$out/pqsim/runs.csv" awareness_ratio '$1 == 1 && $2 == 1'
+    [ "$(tshark -r "$out"/pqsim/runs/ecdsa*/air.pcap -Y ieee1609dot2.signedData_element | wc -l)" = 240 ]
+    ;;
+  campaign)
+    cat >"$out/study.yaml" <<END
+program: {ini: $PWD/omnetpp.ini, libraries: [$build/tests/libpqsim_tests.so], parameters: {'**.messages': 30, '**.start': 'uniform(0s, 0.1s)'}}
+warm_up: 1s
+security: {signature: ML-DSA-44}
+cases: {whole: {}, repaired: {network.radio.largest_frame: 1500B, network.radio.repair_fragments: 100%}}
+sweep: {'program.parameters.**.frameErrorRate': [0, 0.2]}
+END
+    cd "$out"
+    "$pqsim" run study.yaml --out out --no-ranges
+    holds out/runs.csv delivery_ratio '$1 > 0.95 && $2 > 0.95 && $3 < 0.75 && $4 > 0.9'
+    for wrong in 'program.parameters={"**.mesages": 1}:mesages' 'program.config=Nowhere:Nowhere' 'program.parameters={"**.nicType": "\"Nic80211p\""}:no host took'; do
+      if "$pqsim" run study.yaml --out wrong --no-ranges --case whole --set 'sweep={}' --set "${wrong%:*}" 2>said >/dev/null; then exit 1; fi
+      grep "${wrong##*:}" said
+    done
     ;;
   fixed-nic)
     refused 'node.0. cannot take PqcNic80211p.* In FixedHost, declare' --network=FixedCrossing

@@ -5,6 +5,7 @@ mod concerns;
 mod earlier;
 mod effect;
 mod folders;
+mod programs;
 mod ranges;
 mod replay;
 mod report;
@@ -66,7 +67,7 @@ impl Sandbox {
             &self.path(out),
             results,
             &[],
-            Manifest::new("ns-3.37".to_owned(), labels, false, 0.0),
+            (Manifest::new("ns-3.37".to_owned(), labels, false, 0.0), None),
         )
         .unwrap();
     }
