@@ -4,8 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 cargo fmt --all --check
+(cd validation/asn1-reader && cargo fmt --check && cargo clippy --locked -- -D warnings)
 find ns3-module omnetpp-module rust-core validation \( -name '*.cc' -o -name '*.c' -o -name '*.h' \) -print0 | xargs -0 clang-format --dry-run --Werror
-find scripts ns3-module omnetpp-module -name '*.sh' -print0 | xargs -0 shellcheck .ci/run validation/board-model/emulate
+find scripts ns3-module omnetpp-module -name '*.sh' -print0 | xargs -0 shellcheck -x .ci/run validation/board-model/emulate
 linters=$PWD/build/python-linters/bin
 (cd validation/board-model && "$linters/ruff" format --check && "$linters/ruff" check && "$linters/mypy")
 cargo clippy --release --locked --workspace --all-targets -- -D warnings

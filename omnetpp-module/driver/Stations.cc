@@ -5,10 +5,12 @@
 #include "Stations.h"
 
 #include "../src/pqsim/ReportingPhy.h"
+#include "UnclippedNakagami.h"
 
 #include "veins/base/connectionManager/ChannelAccess.h"
 #include "veins/base/modules/BaseMobility.h"
 #include "veins/modules/messages/BaseFrame1609_4_m.h"
+#include "veins/modules/obstacle/ObstacleControl.h"
 
 #include <memory>
 #include <vector>
@@ -24,7 +26,7 @@ int64_t now()
     return simTime().inUnit(SIMTIME_NS);
 }
 
-/** One of the core's frames. Its node stands for the link's source address. Veins copies it for each receiver. */
+/** One of the core's frames. Veins copies it for each receiver. */
 struct Wsm : veins::BaseFrame1609_4 {
     std::shared_ptr<const Output> content;
 
@@ -60,6 +62,8 @@ public:
 
     void apply(Step step);
 
+    const V2xSettings settings = activeWorld->v2x_settings();
+
 private:
     void initialize() override
     {
@@ -68,9 +72,17 @@ private:
 
     void handleMessage(cMessage*) override
     {
+        if (simTime() == 0 && stations.empty() && settings.has_buildings) addBuildings();
         apply(activeWorld->handle_timeout(now(), 0));
     }
 
+    /** Veins' playground starts at zero. */
+    veins::Coord toCoord(double east, double north) const
+    {
+        return {east - settings.south_west[0], north - settings.south_west[1], settings.antenna_height_m};
+    }
+
+    void addBuildings();
     void add(uint32_t node);
     void remove(uint32_t node);
 
@@ -89,7 +101,7 @@ public:
         auto wsm = new Wsm();
         wsm->setByteLength(frame.bytes.size() + activeWorld->link_bytes());
         wsm->setChannelNumber(static_cast<int>(veins::Channel::cch));
-        wsm->setUserPriority(userPriority);
+        wsm->setUserPriority(stations->settings.user_priority);
         wsm->content = std::make_shared<const Output>(std::move(frame));
         send(wsm, "out");
     }
@@ -99,10 +111,9 @@ private:
     {
         const auto frame = check_and_cast<Wsm*>(message)->content;
         delete message;
-        stations->apply(activeWorld->handle_frame(now(), node, frame->node, frame->label, -1, bytesOf(*frame), {}));
+        stations->apply(
+            activeWorld->handle_frame(now(), node, frame->node, frame->source, frame->label, -1, bytesOf(*frame), {}));
     }
-
-    const uint8_t userPriority = activeWorld->v2x_settings().user_priority;
 };
 
 class Phy : public ReportingPhy {
@@ -110,6 +121,13 @@ public:
     uint32_t station = 0;
 
 private:
+    std::unique_ptr<veins::AnalogueModel> getAnalogueModelFromName(std::string name, ParameterMap& given) override
+    {
+        if (name != "UnclippedNakagami") return ReportingPhy::getAnalogueModelFromName(name, given);
+        return std::make_unique<UnclippedNakagami>(
+            this, given.at("near").doubleValue(), given.at("mNear").doubleValue(), given.at("mFar").doubleValue());
+    }
+
     World& core() override
     {
         return *activeWorld;
@@ -124,6 +142,7 @@ private:
     {
         const Output& frame = *check_and_cast<const Wsm*>(&payload)->content;
         sent.label = frame.label;
+        sent.source = frame.source;
         sent.wsm = bytesOf(frame);
     }
 };
@@ -139,7 +158,7 @@ void Stations::apply(Step step)
         else if (output.action == Action::Moved) {
             if (node == stations.size()) add(node);
             const auto [x, y] = output.position;
-            check_and_cast<Place*>(stations.at(node)->getSubmodule("mobility"))->moveTo({x, y});
+            check_and_cast<Place*>(stations.at(node)->getSubmodule("mobility"))->moveTo(toCoord(x, y));
         }
         else {
             check_and_cast<Port*>(stations.at(node)->getSubmodule("port"))->broadcast(std::move(output));
@@ -151,6 +170,18 @@ void Stations::apply(Step step)
     }
     else if (!timer->isScheduled() || timer->getArrivalTime() != timeout) {
         rescheduleAt(timeout, timer);
+    }
+}
+
+void Stations::addBuildings()
+{
+    const auto obstacles = check_and_cast<veins::ObstacleControl*>(getModuleByPath("^.obstacles"));
+    for (const Building& building : activeWorld->buildings()) {
+        std::vector<veins::Coord> corners;
+        for (size_t i = 0; i < building.outline.size(); i += 2) {
+            corners.push_back(toCoord(building.outline[i], building.outline[i + 1]));
+        }
+        obstacles->addFromTypeAndShape("", "building", corners);
     }
 }
 

@@ -6,6 +6,7 @@ import org.car2x.veins.base.connectionManager.ConnectionManager;
 import org.car2x.veins.base.modules.BaseMobility;
 import org.car2x.veins.base.modules.BaseWorldUtility;
 import org.car2x.veins.modules.mac.ieee80211p.Mac1609_4;
+import org.car2x.veins.modules.obstacle.ObstacleControl;
 import org.car2x.veins.modules.phy.PhyLayer80211p;
 
 // Passes frames between the core and one NIC.
@@ -81,15 +82,12 @@ simple Stations
 network Vehicles
 {
     submodules:
-        // As in ns-3, every frame reaches every radio, however weakly.
         world: BaseWorldUtility {
-            playgroundSizeX = 1e8m;
-            playgroundSizeY = 1e8m;
-            playgroundSizeZ = 1e8m;
+            playgroundSizeZ = 100m;
         }
         connectionManager: ConnectionManager {
             sendDirect = true;
-            maxInterfDist = 1e8m;
         }
+        obstacles: ObstacleControl;
         stations: Stations;
 }

@@ -11,6 +11,7 @@
 #include "ns3/node.h"
 #include "ns3/pqc-datagram-tag.h"
 #include "ns3/rng-seed-manager.h"
+#include "ns3/wifi-mac.h"
 #include "ns3/wifi-phy.h"
 #include "ns3/wifi-psdu.h"
 
@@ -21,6 +22,32 @@ namespace ns3
 
 namespace
 {
+
+Mac48Address
+ToAddress(uint64_t number)
+{
+    uint8_t bytes[6];
+    for (int i = 0; i < 6; i++)
+    {
+        bytes[i] = number >> (40 - 8 * i);
+    }
+    Mac48Address address;
+    address.CopyFrom(bytes);
+    return address;
+}
+
+uint64_t
+ToNumber(Mac48Address address)
+{
+    uint8_t bytes[6];
+    address.CopyTo(bytes);
+    uint64_t number = 0;
+    for (uint8_t byte : bytes)
+    {
+        number = number << 8 | byte;
+    }
+    return number;
+}
 
 class V2xNetwork
 {
@@ -80,6 +107,7 @@ class V2xNetwork
                                                &V2xNetwork::Send,
                                                this,
                                                output.node,
+                                               output.source,
                                                packet);
             }
         }
@@ -94,7 +122,6 @@ class V2xNetwork
     void AddRadio(uint32_t node)
     {
         Ptr<WifiNetDevice> radio = m_radios.emplace_back(CreateV2xRadio(m_settings, m_channel));
-        m_owners[Mac48Address::ConvertFrom(radio->GetAddress())] = node;
         radio->SetReceiveCallback(MakeCallback(&V2xNetwork::OnReceive, this));
         const bool connected = radio->GetPhy()->TraceConnectWithoutContext(
             "PhyTxPsduBegin",
@@ -105,8 +132,10 @@ class V2xNetwork
         }
     }
 
-    void Send(uint32_t node, Ptr<Packet> packet)
+    void Send(uint32_t node, uint64_t source, Ptr<Packet> packet)
     {
+        m_owners[source] = node;
+        m_radios[node]->GetMac()->SetAddress(ToAddress(source));
         m_radios[node]->Send(packet, Mac48Address::GetBroadcast(), m_settings.ether_type);
     }
 
@@ -123,6 +152,7 @@ class V2xNetwork
         m_world.start_frame(now,
                             node,
                             {PqcDatagramTag::Find(wsm),
+                             ToNumber(psdu->GetAddr2()),
                              pqcbridge::Slice(bytes),
                              m_settings.user_priority,
                              psdu->GetSize(),
@@ -136,9 +166,11 @@ class V2xNetwork
 
     bool OnReceive(Ptr<NetDevice> radio, Ptr<const Packet> wsm, uint16_t, const Address& from)
     {
+        const uint64_t source = ToNumber(Mac48Address::ConvertFrom(from));
         Apply(m_world.handle_frame(pqcbridge::Now(),
                                    radio->GetNode()->GetId(),
-                                   m_owners.at(Mac48Address::ConvertFrom(from)),
+                                   m_owners.at(source),
+                                   source,
                                    PqcDatagramTag::Find(wsm),
                                    -1,
                                    pqcbridge::Slice(pqcbridge::BytesOf(wsm)),
@@ -150,7 +182,7 @@ class V2xNetwork
     const pqsim::V2xSettings m_settings;
     Ptr<YansWifiChannel> m_channel;
     std::vector<Ptr<WifiNetDevice>> m_radios;
-    std::map<Mac48Address, uint32_t> m_owners;
+    std::map<uint64_t, uint32_t> m_owners;
     EventId m_timer;
     /// The one that the channel is handing out.
     pqsim::Heard m_frame{};

@@ -15,7 +15,6 @@
 #include "ns3/wifi-mac.h"
 #include "ns3/yans-wifi-helper.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -29,9 +28,8 @@ namespace
 const double THERMAL_NOISE_DBM = 10 * std::log10(1.3803e-23 * 290 * 10e6) + 30;
 /// ns-3's RxSensitivity is for 20 MHz, and it lowers it by this for 10.
 const double HALF_WIDTH_DB = 10 * std::log10(2);
-/// A frame that is further below the noise than this adds under 0.3 dB to it.
-constexpr double NEGLIGIBLE_DB = 12;
 constexpr int64_t STREAMS_PER_NODE = 64;
+constexpr int64_t FADING_STREAM = STREAMS_PER_NODE << 32;
 
 std::string
 ModeName(double mbps)
@@ -71,15 +69,47 @@ class WitnessedLoss : public PropagationLossModel
     const V2xWitness m_witness;
 };
 
+Ptr<PropagationLossModel>
+CreatePathLoss(const pqsim::V2xSettings& settings)
+{
+    if (settings.path_loss == pqsim::PathLoss::TwoRay)
+    {
+        auto loss = CreateObject<TwoRayGroundPropagationLossModel>();
+        loss->SetFrequency(settings.frequency_hz);
+        loss->SetHeightAboveZ(settings.antenna_height_m);
+        return loss;
+    }
+    auto loss = CreateObject<LogDistancePropagationLossModel>();
+    loss->SetPathLossExponent(settings.path_loss_exponent);
+    loss->SetReference(1, settings.reference_loss_db);
+    return loss;
+}
+
+Ptr<PropagationLossModel>
+CreateFading(const pqsim::V2xSettings& settings)
+{
+    auto fading = CreateObject<NakagamiPropagationLossModel>();
+    fading->SetAttribute("Distance1", DoubleValue(settings.nakagami_near_m));
+    fading->SetAttribute("m0", DoubleValue(settings.nakagami_m[0]));
+    fading->SetAttribute("m1", DoubleValue(settings.nakagami_m[1]));
+    fading->SetAttribute("m2", DoubleValue(settings.nakagami_m[1]));
+    fading->AssignStreams(FADING_STREAM);
+    return fading;
+}
+
 } // namespace
 
 Ptr<YansWifiChannel>
 CreateV2xChannel(const pqsim::V2xSettings& settings, V2xWitness witness)
 {
-    auto loss = CreateObject<LogDistancePropagationLossModel>();
-    loss->SetPathLossExponent(settings.path_loss_exponent);
-    loss->SetReference(1, settings.reference_loss_db);
-    loss->SetNext(CreateObject<WitnessedLoss>(pqsim::faintest_dbm(settings.noise_dbm), witness));
+    const Ptr<PropagationLossModel> loss = CreatePathLoss(settings);
+    Ptr<PropagationLossModel> last = loss;
+    if (settings.has_fading)
+    {
+        last = CreateFading(settings);
+        loss->SetNext(last);
+    }
+    last->SetNext(CreateObject<WitnessedLoss>(pqsim::faintest_dbm(settings.noise_dbm), witness));
     auto channel = CreateObject<YansWifiChannel>();
     channel->SetPropagationLossModel(loss);
     channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
@@ -99,9 +129,7 @@ CreateV2xRadio(const pqsim::V2xSettings& settings, Ptr<YansWifiChannel> channel)
     phy.Set("TxPowerEnd", DoubleValue(settings.power_dbm));
     phy.Set("RxNoiseFigure", DoubleValue(settings.noise_dbm - THERMAL_NOISE_DBM));
     // ns-3 forgets a frame below RxSensitivity, but one too weak to lock onto still interferes.
-    const double weakestDbm =
-        std::min(settings.sensitivity_dbm, settings.noise_dbm - NEGLIGIBLE_DB);
-    phy.Set("RxSensitivity", DoubleValue(weakestDbm + HALF_WIDTH_DB));
+    phy.Set("RxSensitivity", DoubleValue(settings.weakest_dbm + HALF_WIDTH_DB));
     phy.Set("CcaSensitivity", DoubleValue(settings.sensitivity_dbm));
     phy.Set("CcaEdThreshold", DoubleValue(settings.cca_threshold_dbm));
     // As in Veins: the NIST error model, and a radio that locks onto any frame that it can sense.

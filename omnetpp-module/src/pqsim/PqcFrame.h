@@ -20,7 +20,8 @@ public:
     PqcFrame* dup() const override;
 
     /**
-     * The application's message, in a broadcast's last frame and in each of a unicast's. Receivers check its fields as
+     * The application's message, in a broadcast's last frame and in each of a unicast's or of a message with
+     * repair fragments. Receivers check its fields as
      * they find them here.
      */
     veins::BaseFrame1609_4* getOriginal() const;
@@ -29,7 +30,9 @@ public:
 
     /** The WSM. Zeros stand for the application's payload. */
     std::vector<uint8_t> wsm;
-    /** Stands for the link's source address. */
+    /** The link's source address, which changes with the pseudonym. Veins' MAC keeps its own, for unicasts. */
+    uint64_t source = 0;
+    /** The node, for the accounts. */
     uint32_t sender = 0;
     bool handshake = false;
     /** The same in all frames of one message. */

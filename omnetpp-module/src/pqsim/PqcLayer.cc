@@ -207,8 +207,8 @@ void PqcLayer::check(std::unique_ptr<cMessage> message)
 
     std::unique_ptr<BaseFrame1609_4> original(frame->removeOriginal());
     const Fields fields = original ? readFields(*original) : Fields();
-    const Step step = cpu->world().handle_frame(
-        coreNow(), *cpu->node, frame->sender, frame->label, frame->message, slice(frame->wsm), slice(fields.bytes));
+    const Step step = cpu->world().handle_frame(coreNow(), *cpu->node, frame->sender, frame->source, frame->label,
+        frame->message, slice(frame->wsm), slice(fields.bytes));
     if (const Output* checking = find(step, Action::Checking); checking && original) {
         // The MAC may have changed the service channel, and it tells the application how the frame arrived.
         original->setChannelNumber(frame->getChannelNumber());
@@ -260,6 +260,7 @@ void PqcLayer::transmit(const Output& output)
     // Each frame is a new object: the MAC takes unicast copies of one for duplicates.
     auto frame = new PqcFrame("handshake");
     frame->wsm.assign(output.bytes.begin(), output.bytes.end());
+    frame->source = output.source;
     frame->sender = *cpu->node;
     frame->label = output.label;
     frame->handshake = output.message < 0;
@@ -280,8 +281,9 @@ void PqcLayer::transmit(const Output& output)
             frame->setOriginal(message.release());
             held.erase(output.message);
         }
-        else if (message->getRecipientAddress() != veins::LAddress::L2BROADCAST()) {
-            // Any fragment may be the one that is never acknowledged, and PqcMac then reports the message.
+        else if (message->getRecipientAddress() != veins::LAddress::L2BROADCAST() ||
+            par("repairFragments").doubleValue() > 0) {
+            // Any fragment may be the one that completes the message, or that PqcMac reports as never acknowledged.
             frame->setOriginal(message->dup());
         }
     }

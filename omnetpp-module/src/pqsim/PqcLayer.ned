@@ -36,6 +36,12 @@ simple PqcLayer
         bool requestCertificates = default(false);
         // the partially hybrid scheme: the authority signs each certificate with this scheme too
         string countersignature = default("");
+        // whether pseudonyms have implicit certificates; only ECDSA-P256 can
+        bool implicitCertificates = default(false);
+        // how many authorities' certificates go with a pseudonym's
+        int certificateChain = default(0);
+        // the chance that the node has an issuer of its own, which no other holds at first
+        double unknownIssuers = default(0);
         // how long the node keeps a pseudonym; 0s keeps it for good
         double pseudonymChange @unit(s) = default(300s);
         // a signed message that is older when it arrives is dropped
@@ -52,6 +58,15 @@ simple PqcLayer
         // of announcements, answers and confirmations, which go on the control channel
         int handshakeUserPriority = default(0);
 
+        // the largest MSDU; a larger message goes in fragments
+        int largestFrame @unit(B) = default(2304B);
+        // a fragmented message gets this share more fragments, from a Reed-Solomon code
+        double repairFragments = default(0);
+
+        // how many operations the CPU runs at once
+        int cores = default(1);
+        // further units that do all the checking of signed messages
+        int verifiers = default(0);
         // a message that arrives to find this many operations queued on the CPU is dropped unchecked
         int cpuQueue = default(64);
         // how many of the node's own messages may wait for the CPU; -1 admits all that would wait less than maxAge

@@ -33,6 +33,7 @@ class PqcPhy : public ReportingPhy {
     {
         if (const auto frame = dynamic_cast<const PqcFrame*>(&payload)) {
             sent.label = frame->label;
+            sent.source = frame->source;
             sent.wsm = slice(frame->wsm);
         }
     }

@@ -18,12 +18,12 @@ class ReportingPhy : public veins::PhyLayer80211p {
 protected:
     virtual World& core() = 0;
     virtual uint32_t node() const = 0;
-    /** Fills in the label and the WSM, if the payload is one of the core's. */
+    /** Fills in the label, the source and the WSM, if the payload is one of the core's. */
     virtual void describe(const veins::BaseFrame1609_4& payload, SentFrame& frame) const = 0;
 
     std::unique_ptr<veins::AirFrame> encapsMsg(omnetpp::cPacket* macFrame) override
     {
-        SentFrame sent{-1, {}, 0, static_cast<size_t>(macFrame->getByteLength()), 0};
+        SentFrame sent{-1, 0, {}, 0, static_cast<size_t>(macFrame->getByteLength()), 0};
         if (const auto payload = dynamic_cast<veins::BaseFrame1609_4*>(macFrame->getEncapsulatedPacket())) {
             sent.user_priority = payload->getUserPriority();
             describe(*payload, sent);

@@ -1,6 +1,6 @@
 //! The host's cost of large runs: the fast channel, real cryptography, size and duration.
 //!
-//! Name some of `channel`, `crypto`, `city`, `size` and `memory` to run only those. It runs the `pqsim` of
+//! Name some of `channel`, `crypto`, `city`, `size`, `road` and `memory` to run only those. It runs the `pqsim` of
 //! `cargo build --release`, and reads each run's CPU time and peak memory from its manifest.
 
 use std::fs;
@@ -133,6 +133,30 @@ fn size() -> Result<()> {
     Ok(())
 }
 
+/// The longer road has five times the cars, and runs at the same time as the shorter.
+fn road() -> Result<()> {
+    println!("ms of CPU for a car's second   2 km   10 km  ratio");
+    let simulators = &["ns3", "veins"][..1 + usize::from(has_veins()?)];
+    for (simulator, loss) in simulators.iter().flat_map(|s| [(s, "log-distance"), (s, "two-ray")]) {
+        let each = |kilometres: u32| {
+            let keys = [
+                &*format!("simulator={simulator}"),
+                &format!("network.radio.path_loss={loss}"),
+                &format!("network.layout.length={kilometres}km"),
+                &format!("duration={}s", 30 / kilometres),
+                "sweep={network.density: [20/km]}",
+            ];
+            anyhow::Ok(1e3 * Run::of("safety", &["--case", "ecdsa"], &keys)?.cpu_seconds() / (20.0 * 30.0))
+        };
+        let [short, long] = std::thread::scope(|scope| {
+            let long = scope.spawn(|| each(10));
+            anyhow::Ok([each(2)?, long.join().expect("a run reports its errors")?])
+        })?;
+        println!("{simulator:<7}{loss:<20}{short:>8.2}{long:>8.2}{:>7.2}", long / short);
+    }
+    Ok(())
+}
+
 fn memory() -> Result<()> {
     let line = ["security.protocol=signed", "security.signature=ECDSA-P256", "traffic.interval=2s"];
     for (scenario, flags, settings, seconds) in
@@ -160,6 +184,7 @@ fn main() -> Result<()> {
         ("crypto", crypto),
         ("city", city),
         ("size", size),
+        ("road", road),
         ("memory", memory),
     ];
     for name in &named {

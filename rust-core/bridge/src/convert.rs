@@ -157,7 +157,8 @@ fn output((node, output): (NodeId, Output)) -> Option<ffi::Output> {
         Output::Datagram { to: peer, label, message, bytes } => {
             To { peer, bytes, label: label.map_or(-1, |id| id.0 as i64), ..about(Action::Datagram, message) }
         }
-        Output::Frame { label, message, is_last, bytes } => To {
+        Output::Frame { source, label, message, is_last, bytes } => To {
+            source,
             bytes,
             label: label as i64,
             ..about(if is_last { Action::LastFrame } else { Action::Frame }, message)

@@ -146,11 +146,38 @@ pub mod ffi {
         cca_threshold_dbm: f64,
         path_loss_exponent: f64,
         reference_loss_db: f64,
+        path_loss: PathLoss,
+        antenna_height_m: f64,
+        crossover_m: f64,
+        has_fading: bool,
+        /// Within and beyond `nakagami_near_m`.
+        nakagami_m: [f64; 2],
+        nakagami_near_m: f64,
+        /// A frame that arrives weaker than this, as it does from further away than that, may be left out.
+        weakest_dbm: f64,
+        reach_m: f64,
+        /// Every station and building lies between these two corners.
+        south_west: [f64; 2],
+        north_east: [f64; 2],
+        has_buildings: bool,
+        wall_loss_db: f64,
+        indoor_loss_db: f64,
         rate_mbps: f64,
         user_priority: u8,
         aifsn: u8,
         contention_window: u32,
         ether_type: u16,
+    }
+
+    enum PathLoss {
+        LogDistance,
+        TwoRay,
+        TwoRayInterference,
+    }
+
+    /// East and north of each corner in turn.
+    struct Building {
+        outline: Vec<f64>,
     }
 
     /// An RPL message between neighbours. A negative `to` is all of them.
@@ -224,6 +251,7 @@ pub mod ffi {
     /// A frame of 802.11p that a radio starts on. One that is none of the core's has a negative label and no WSM.
     struct SentFrame<'a> {
         label: i64,
+        source: u64,
         wsm: &'a [u8],
         user_priority: u8,
         psdu_bytes: usize,
@@ -242,7 +270,7 @@ pub mod ffi {
         /// `bytes` go to `peer` over UDP. They carry or acknowledge `message` or, if that is negative, a handshake.
         #[default]
         Datagram,
-        /// `bytes` are a WSM of `message`'s to broadcast.
+        /// `bytes` are a WSM of `message`'s to broadcast, from the link address `source`.
         Frame,
         /// The same for a message's last.
         LastFrame,
@@ -303,6 +331,7 @@ pub mod ffi {
         node: u32,
         /// The largest stands for a broadcast.
         peer: u32,
+        source: u64,
         label: i64,
         message: i64,
         bytes: Vec<u8>,
@@ -417,6 +446,7 @@ pub mod ffi {
         fn mesh_settings(&self) -> Result<MeshSettings>;
         fn wired_settings(&self) -> Result<WiredSettings>;
         fn v2x_settings(&self) -> Result<V2xSettings>;
+        fn buildings(&self) -> Vec<Building>;
         /// What a MAC without real headers must add to each WSM.
         fn link_bytes(&self) -> usize;
 
@@ -468,6 +498,7 @@ pub mod ffi {
             now: i64,
             node: u32,
             from: u32,
+            source: u64,
             label: i64,
             message: i64,
             bytes: &[u8],

@@ -6,15 +6,15 @@ use pqsim_protocols::coap;
 use pqsim_protocols::frag::lowpan::Addressing;
 use pqsim_protocols::ieee1609::wsmp;
 use pqsim_sim::link::Path;
-use pqsim_sim::road;
+use pqsim_sim::propagation;
 use pqsim_sim::session::Protocol;
 use pqsim_sim::settings::quantity::Span;
-use pqsim_sim::settings::{Channel, Routing, Settings};
+use pqsim_sim::settings::{Channel, Fading, PathLoss, Routing, Settings};
 use pqsim_sim::spec::Spec;
 use pqsim_sim::transport::routing::hop_delay;
 
 use crate::convert::nanoseconds;
-use crate::ffi::{LinkSettings, MeshNodeSettings, MeshSettings, V2xSettings, WiredSettings};
+use crate::ffi::{self, Building, LinkSettings, MeshNodeSettings, MeshSettings, V2xSettings, WiredSettings};
 use crate::guard::guard;
 use crate::world::World;
 
@@ -129,21 +129,45 @@ impl World {
         })
     }
 
+    pub(crate) fn buildings(&self) -> Vec<Building> {
+        let outlines = self.road.iter().flat_map(|road| road.buildings());
+        outlines.map(|corners| Building { outline: corners.concat() }).collect()
+    }
+
     pub(crate) fn v2x_settings(&self) -> Result<V2xSettings> {
         guard(|| {
             let Spec { settings, .. } = self.spec()?;
             let radio = &settings.network.radio;
             let (aifsn, contention_window) = radio.access_category.contention();
+            let road = self.road.as_deref().context("the world has no road")?;
+            let [south_west, north_east] = road.area(&settings.network.roadside_units.places(road.bounds()));
             Ok(V2xSettings {
                 seed: settings.seed,
                 duration: span(settings.duration),
-                frequency_hz: road::FREQUENCY_HZ,
+                frequency_hz: propagation::FREQUENCY_HZ,
                 power_dbm: radio.power.0,
                 sensitivity_dbm: radio.sensitivity.context("the radio has no sensitivity")?.0,
                 noise_dbm: radio.noise.0,
                 cca_threshold_dbm: radio.cca_threshold.0,
                 path_loss_exponent: radio.path_loss_exponent,
-                reference_loss_db: road::reference_loss_db(),
+                reference_loss_db: propagation::reference_loss_db(),
+                path_loss: match radio.path_loss {
+                    PathLoss::LogDistance => ffi::PathLoss::LogDistance,
+                    PathLoss::TwoRay => ffi::PathLoss::TwoRay,
+                    PathLoss::TwoRayInterference => ffi::PathLoss::TwoRayInterference,
+                },
+                antenna_height_m: radio.antenna_height.0,
+                crossover_m: propagation::crossover_m(radio),
+                has_fading: radio.fading == Fading::Nakagami,
+                nakagami_m: propagation::nakagami_m(radio),
+                nakagami_near_m: propagation::NAKAGAMI_NEAR_M,
+                weakest_dbm: propagation::weakest_dbm(radio),
+                reach_m: propagation::reach_m(radio, propagation::weakest_dbm(radio)),
+                south_west,
+                north_east,
+                has_buildings: radio.buildings == Some(true),
+                wall_loss_db: radio.wall_loss.0,
+                indoor_loss_db: radio.indoor_loss.0,
                 rate_mbps: radio.rate.0 / 1e6,
                 user_priority: radio.access_category.user_priority(),
                 aifsn,

@@ -60,7 +60,7 @@ pub struct World {
     pub(crate) spec: Option<Rc<Spec>>,
     pub(crate) trace: bool,
     pub(crate) loaded: Loaded,
-    road: Option<Box<dyn Road>>,
+    pub(crate) road: Option<Box<dyn Road>>,
     pub(crate) capture: Option<Capture>,
     progress: fn(Progress),
     percent: u32,
@@ -147,7 +147,7 @@ impl World {
         let (Some(capture), true) = (&mut self.capture, self.core.is_station(node) && !wsm.is_empty()) else {
             return Ok(());
         };
-        let frame = wsmp::mac_frame(node, user_priority, wsm);
+        let frame = wsmp::mac_frame(frame.source, user_priority, wsm);
         guard(|| capture.add(time(now), node, &frame, psdu_bytes, airtime).context(CANNOT_CAPTURE))
     }
 
@@ -210,8 +210,8 @@ macro_rules! pass_on {
 pass_on! {
     fn handle_datagram(from: u32, label: i64, bytes: &[u8])
         => Input::Datagram { from, label: datagram(label), bytes };
-    fn handle_frame(from: u32, label: i64, message: i64, bytes: &[u8], attached: &[u8])
-        => Input::Frame { from, label: label.try_into().ok(), message: convert::message(message), bytes, attached };
+    fn handle_frame(from: u32, source: u64, label: i64, message: i64, bytes: &[u8], attached: &[u8])
+        => Input::Frame { from, source, label: label.try_into().ok(), message: convert::message(message), bytes, attached };
     fn handle_tcp(connection: usize, signal: TcpSignal, bytes: &[u8])
         => Input::Tcp(ConnectionId(connection), convert::signal(signal, bytes)?);
     fn handle_route(parent: i64, routed: bool) => Input::Route { parent: parent.try_into().ok(), routed };

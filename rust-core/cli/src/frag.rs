@@ -10,7 +10,6 @@ use pqsim_crypto::{Kem, Signer};
 use pqsim_protocols::coap::BlockSize;
 use pqsim_protocols::credentials::Credentials;
 use pqsim_protocols::frag::lowpan::{self, Addressing, Lowpan};
-use pqsim_protocols::frag::wave::{self, Wave};
 use pqsim_protocols::frag::{Footprint, Link, Route};
 use pqsim_protocols::oscore;
 use pqsim_sim::exchange::{Exchange, Part};
@@ -19,6 +18,7 @@ use pqsim_sim::settings::quantity::{Share, Size};
 use serde::de::DeserializeOwned;
 
 use crate::failure::Failure;
+use crate::frag_wave::{LTE_V2X_BLOCKS, WaveArgs};
 use crate::table::{Format, FormatArg};
 
 const MAX_ROWS: usize = 10_000;
@@ -59,9 +59,8 @@ pub struct Args {
     loss: Share,
     #[command(flatten)]
     lowpan: LowpanArgs,
-    /// The data rate in Mb/s [default: 6]
-    #[arg(long, value_name = "MBPS", help_heading = "802.11p")]
-    rate: Option<f64>,
+    #[command(flatten)]
+    wave: WaveArgs,
     #[command(flatten)]
     format: FormatArg,
 }
@@ -150,13 +149,12 @@ impl Args {
                 self.lowpan == LowpanArgs::default() && self.block_size.is_none(),
                 "--addressing, --long-addresses, --link-security, --retries, --rpl-option and --block-size apply to --link 6lowpan only"
             );
-            let rate = self.rate.unwrap_or(6.0);
-            Link::Wave(
-                Wave::at_rate(rate)
-                    .with_context(|| format!("--rate: {rate} is not one of {:?}", wave::RATES_MBPS))?,
-            )
+            Link::Wave(self.wave.link()?)
         } else {
-            ensure!(self.rate.is_none(), "--rate applies to --link 80211p only");
+            ensure!(
+                self.wave == WaveArgs::default(),
+                "--rate, --largest-frame, --repair-fragments and --implicit apply to --link 80211p only"
+            );
             let security_bytes = match link_security {
                 None => 0,
                 Some(mic @ (4 | 8 | 16)) => {
@@ -197,7 +195,7 @@ impl Args {
                 lowpan::MAX_PAYLOAD,
                 ", the most that one UDP datagram holds on 6LoWPAN; add --block-size 512 to send it in CoAP blocks",
             )?,
-            LinkKind::Wave => self.payloads(wave::MAX_PAYLOAD, "")?,
+            LinkKind::Wave => self.payloads(self.wave.link()?.splitting.largest_payload(), "")?,
         };
         let mut table = Table::new(
             ["payload_bytes"].into_iter().chain(AIR_COLUMNS).chain(LAYER_COLUMNS).chain(LOSS_COLUMNS),
@@ -245,7 +243,13 @@ impl Args {
             payloads.push(64);
         }
         for payload in payloads {
-            parts.push((format!("data_{payload}B"), payload, self.as_carried(exchange.message(payload))?));
+            let is_1609_2 = self.link == LinkKind::Wave && !exchange.protocol.uses_kem;
+            let part = if is_1609_2 {
+                self.wave.signed_message(&exchange, payload)?
+            } else {
+                exchange.message(payload)
+            };
+            parts.push((format!("data_{payload}B"), payload, self.as_carried(part)?));
         }
 
         let contents = [
@@ -258,7 +262,10 @@ impl Args {
         ];
         let columns =
             ["message", "message_bytes", "datagrams"].into_iter().chain(AIR_COLUMNS).chain(contents);
-        let mut table = Table::new(columns.chain(LAYER_COLUMNS).chain(LOSS_COLUMNS));
+        let blocks = || LTE_V2X_BLOCKS.into_iter().filter(|_| self.link == LinkKind::Wave);
+        let mut table = Table::new(
+            columns.chain(LAYER_COLUMNS).chain(LOSS_COLUMNS).chain(blocks().map(|(column, _)| column)),
+        );
         for (name, payload, part) in parts {
             let footprint = route.footprint(part.datagrams.iter().copied());
             let content = [payload, part.kem_bytes, part.certificate_bytes, part.signature_bytes];
@@ -272,8 +279,10 @@ impl Args {
                 .map(|bytes| Cell::from(bytes * self.hops as usize))
                 .collect();
             let labels = row![name, part.bytes, footprint.datagrams];
+            let fits =
+                blocks().map(|(_, room)| Cell::from(if part.bytes <= room { "yes" } else { "no" })).collect();
             table.push(
-                [labels, air_cells(&footprint), layers, self.layer_and_loss_cells(&footprint)].concat(),
+                [labels, air_cells(&footprint), layers, self.layer_and_loss_cells(&footprint), fits].concat(),
             );
         }
         Ok(table)
@@ -285,7 +294,7 @@ impl Args {
             return Ok(part);
         }
         ensure!(
-            part.bytes <= wave::MAX_PAYLOAD,
+            part.bytes <= self.wave.link()?.splitting.largest_payload(),
             "a message of {} bytes is more than 802.11p's fragments can hold",
             part.bytes
         );

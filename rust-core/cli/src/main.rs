@@ -6,6 +6,7 @@ mod doctor;
 mod drivers;
 mod failure;
 mod frag;
+mod frag_wave;
 mod init;
 mod program;
 mod reference;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Once;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ProcessTime;
 use pqsim_bridge::{Progress, World};
 use pqsim_crypto::cache;
@@ -59,13 +59,24 @@ fn tell_progress(Progress { share, collapsing }: Progress) {
     tell_parent(format_args!("{share}"));
 }
 
-fn start_road(roads: &Roads, Settings { seed, duration, .. }: &Settings) -> Result<Box<dyn Road>> {
-    Ok(match *roads {
+fn start_road(roads: &Roads, Settings { seed, duration, network, .. }: &Settings) -> Result<Box<dyn Road>> {
+    let road: Box<dyn Road> = match *roads {
         Roads::Highway { cars, length_m, lanes, speed_m_s } => {
             Box::new(Highway::new(*seed, cars, length_m, lanes, speed_m_s))
         }
         Roads::Sumo { cars, ref source } => Box::new(Sumo::start(source, cars, *seed, duration.duration())?),
-    })
+    };
+    match (network.radio.buildings, road.buildings().len()) {
+        (Some(true), 0) => {
+            bail!("network.radio.buildings: the SUMO scenario has no polygon of the type `building`")
+        }
+        (None, count @ 1..) => tell_parent(format_args!(
+            "{WARNING}frames pass freely through the SUMO scenario's {count} buildings. Set network.radio.buildings to \
+             true, on Veins, or to false"
+        )),
+        _ => {}
+    }
+    Ok(road)
 }
 
 /// Lends `world` to the driver. Returns the channel that it used, if it has a choice.

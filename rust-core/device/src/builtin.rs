@@ -122,7 +122,7 @@ const C6: Builtin = Builtin {
     ..BARE
 };
 
-pub(super) const BUILTINS: [Builtin; 13] = [
+pub(super) const BUILTINS: [Builtin; 14] = [
     // Two timings of unknown code are too little to lend.
     Builtin {
         name: "esp32-p4",
@@ -291,6 +291,20 @@ pub(super) const BUILTINS: [Builtin; 13] = [
         role: Role::Donor,
         measurements: Some(include_str!("../data/devices/raspberry-pi-4-python.csv")),
         platform: Platform { library: "liboqs-python", ..RASPBERRY_PI },
+        ..BARE
+    },
+    Builtin {
+        name: "cohda-mk6",
+        description: "Cohda MK6 on-board unit; five second-hand timings with Botan and liboqs, and its ECDSA engine",
+        measurements: Some(include_str!("../data/devices/cohda-mk6.csv")),
+        derived: Some(include_str!("../data/devices/derived/cohda-mk6.csv")),
+        platform: RASPBERRY_PI,
+        caveat: |_| {
+            Some(
+                "The Cohda MK6's timings are second-hand, and their source names no parameter set. Its ECDSA signs in \
+                 software and verifies in hardware, while the post-quantum schemes are software.",
+            )
+        },
         ..BARE
     },
     Builtin {

@@ -1,5 +1,6 @@
-//! A node's one CPU. Each operation is really computed, and occupies the CPU for the time its profile gives.
+//! A node's CPU. Each operation is really computed, and occupies the CPU for the time its profile gives.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
@@ -31,8 +32,11 @@ pub struct Work {
 
 pub struct Cpu {
     profile: Rc<Profile>,
-    /// When each queued operation ends. Work is served in order, so that is known on arrival.
+    /// When each queued operation ends, the soonest first. Work is served in order, so that is known on arrival.
     ends: VecDeque<Time>,
+    /// When each core, and each unit that only checks messages, has done what it was given.
+    cores: Vec<Time>,
+    verifiers: Vec<Time>,
     secrets: Box<dyn Rng>,
     spread: Stream,
     log: Vec<Work>,
@@ -43,6 +47,8 @@ impl Cpu {
         Self {
             profile,
             ends: VecDeque::new(),
+            cores: vec![Time::ZERO],
+            verifiers: Vec::new(),
             secrets: Box::new(random::stream(seed, node, "cryptography")),
             spread: random::stream(seed, node, "costs"),
             log: Vec::new(),
@@ -54,10 +60,16 @@ impl Cpu {
         Self { secrets: Box::new(secrets), ..self }
     }
 
+    /// A CPU starts with one core and no verifier.
+    pub fn set_units(&mut self, cores: usize, verifiers: usize) {
+        self.cores.resize(cores.max(1), Time::ZERO);
+        self.verifiers.resize(verifiers, Time::ZERO);
+    }
+
     /// Starts a sequence of operations, behind whatever is queued.
     pub fn job(&mut self, now: Time, purpose: Purpose) -> Job<'_> {
         self.ends.drain(..self.ends.partition_point(|end| *end <= now));
-        Job { cpu: self, purpose, queued: now, done: now }
+        Job { cpu: self, purpose, queued: now, done: now, prefers_verifier: false }
     }
 
     pub fn profile(&self) -> &Rc<Profile> {
@@ -81,11 +93,22 @@ pub struct Job<'a> {
     purpose: Purpose,
     queued: Time,
     done: Time,
+    prefers_verifier: bool,
 }
 
 impl Job<'_> {
     pub fn done(&self) -> Time {
         self.done
+    }
+
+    /// What follows runs on a verifier, if the CPU has any.
+    pub fn prefer_verifier(&mut self) {
+        self.prefers_verifier = true;
+    }
+
+    /// What follows needs a result that another job has only at this time.
+    pub fn wait_until(&mut self, time: Time) {
+        self.done = self.done.max(time);
     }
 
     /// How many operations the CPU has yet to finish. One on a hybrid counts once.
@@ -144,19 +167,24 @@ impl Job<'_> {
     pub fn charge_aes(&mut self, operation: &'static str, bytes: usize, ok: bool) {
         if let Some(cost) = self.cpu.profile.symmetric_cost(bytes) {
             self.occupy("AES", operation, &cost, ok.then_some(0));
+            self.enter_queue();
         }
     }
 
     /// `output_bytes` is `None` if the operation failed.
     pub fn charge(&mut self, parts: &[&'static Scheme], operation: Operation, output_bytes: Option<usize>) {
         let profile = Rc::clone(&self.cpu.profile);
-        let waiting = self.cpu.ends.len();
         for part in parts {
             let cost = profile.cost(part, operation).expect("a profile has a time for every operation");
             self.occupy(part.name, operation.into(), cost, output_bytes);
         }
         // A hybrid takes one place in the queue, until its last part ends.
-        self.cpu.ends.drain(waiting..waiting + parts.len().saturating_sub(1));
+        self.enter_queue();
+    }
+
+    fn enter_queue(&mut self) {
+        let ends = &mut self.cpu.ends;
+        ends.insert(ends.partition_point(|end| *end <= self.done), self.done);
     }
 
     fn occupy(
@@ -166,10 +194,14 @@ impl Job<'_> {
         cost: &Cost,
         output_bytes: Option<usize>,
     ) {
-        let start = self.cpu.ends.back().map_or(self.queued, |&end| end.max(self.queued));
-        let time = cost.draw(&mut self.cpu.spread);
+        let Cpu { cores, verifiers, spread, .. } = &mut *self.cpu;
+        let units = if self.prefers_verifier && !verifiers.is_empty() { verifiers } else { cores };
+        // Of the units that are free in time, it takes the one that would otherwise idle least.
+        let free = units.iter_mut().min_by_key(|free| ((**free).max(self.done), Reverse(**free)));
+        let free = free.expect("a CPU has a core");
+        let (start, time) = ((*free).max(self.done), cost.draw(spread));
         self.done = start + time;
-        self.cpu.ends.push_back(self.done);
+        *free = self.done;
         let (purpose, queued, basis, power_w) = (self.purpose, self.queued, cost.basis, cost.power_w);
         let (ok, output_bytes) = (output_bytes.is_some(), output_bytes.unwrap_or(0));
         self.cpu.log.push(Work {

@@ -6,15 +6,14 @@ use anyhow::{Context, Result, bail, ensure};
 use pqsim_base::names;
 use pqsim_base::time::Time;
 use pqsim_protocols::Algorithms;
-use pqsim_sim::agility::{Change, Group, Members, Plan};
+use pqsim_sim::agility::{Change, Group, Members, Plan, ROOT_GROUP as ROOT};
 use pqsim_sim::settings::quantity::{Share, Span};
-use pqsim_sim::settings::{self, Security, Words};
+use pqsim_sim::settings::{self, Kind, Security, Words};
 
 use crate::Resolved;
 use crate::range::{span, within};
 
 const DEFAULT: &str = "default";
-const ROOT: &str = "root";
 const OTHERS: &str = "others";
 const MAX_SUITES: usize = 32;
 const MAX_GROUPS: usize = 100;
@@ -23,13 +22,23 @@ const MAX_CHANGES: usize = 100;
 /// There is no plan if the scenario has none of the three keys.
 pub fn resolve(resolved: &mut Resolved) -> Result<()> {
     let (nodes, protocol, duration) =
-        (resolved.spec.nodes(), resolved.spec.protocol, resolved.spec.settings.duration);
+        (resolved.spec.members(), resolved.spec.protocol, resolved.spec.settings.duration);
+    let has_vehicles = resolved.spec.settings.kind() == Kind::V2x;
     let Security { kem, signature, suites, groups, changes, .. } = &mut resolved.spec.settings.security;
     if suites.is_empty() && groups.is_empty() && changes.is_empty() {
         return Ok(());
     }
+    if has_vehicles {
+        ensure!(
+            !protocol.uses_kem,
+            "security.protocol: vehicles differ only in their signatures; use `signed`"
+        );
+        if let Some((name, _)) = groups.iter().find(|(_, group)| group.nodes.is_some()) {
+            bail!("security.groups.{name}.nodes: cars have no fixed places, so give their `share`");
+        }
+    }
     ensure!(
-        protocol.uses_kem || !protocol.protects(),
+        has_vehicles || protocol.uses_kem || !protocol.protects(),
         "security.protocol: `{}` has no handshake in which to negotiate security.suites; use `edhoc`",
         protocol.name
     );
@@ -86,7 +95,7 @@ pub fn resolve(resolved: &mut Resolved) -> Result<()> {
     }
     let plan = Plan { suites: catalogue.used, groups: resolved_groups, changes: resolved_changes };
     resolved.warnings.extend(idle_changes(&plan, &sizes, duration));
-    for (place, group) in plan.groups.iter().enumerate() {
+    for (place, group) in plan.groups.iter().enumerate().filter(|_| !has_vehicles) {
         let device = resolved.spec.device(group.name == ROOT).clone();
         for (_, Algorithms { kem, signer }) in
             plan.ever_supported(place).into_iter().map(|suite| &plan.suites[suite])

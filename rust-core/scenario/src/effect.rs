@@ -6,7 +6,7 @@ use anyhow::Result;
 use pqsim_crypto::Scheme;
 use pqsim_protocols::credentials::Credentials;
 use pqsim_sim::session::Protocol;
-use pqsim_sim::settings::{Kind, LayoutKind, Routing, Settings, Tls, tree};
+use pqsim_sim::settings::{Fading, Kind, LayoutKind, Network, PathLoss, Routing, Settings, Tls, tree};
 use pqsim_sim::spec::Spec;
 use serde_json::Value;
 
@@ -39,6 +39,7 @@ impl Ignored {
         ignored.by_protocol(&resolved.spec);
         ignored.by_algorithms(resolved);
         ignored.by_traffic(&resolved.spec);
+        ignored.by_road(&resolved.spec.settings);
         let Spec { settings, protocol, cloud, .. } = &resolved.spec;
         ignored.by_tls("security", protocol, &settings.security.tls);
         if let (Some(backhaul), Some((_, protocol))) = (&settings.backhaul, cloud) {
@@ -72,15 +73,19 @@ impl Ignored {
             (protocol.uses_kem, &["security.kem"]),
             (protocol.uses_signatures || signs_routing, &["security.signature", "security.credentials"]),
             (signs_each || signs_routing, &["security.certificate_every"]),
-            (signs_each, &["security.max_age", "security.certificates"]),
+            (
+                signs_each,
+                &["security.max_age", "security.certificates", "security.verification", "devices.verifiers"],
+            ),
             (protocol.uses_kem && protocol.broadcasts.is_some(), &["security.kem_broadcast"]),
             (
-                shakes_hands,
-                &["security.suites", "security.groups", "security.changes", "faults.tamper_handshakes"],
+                shakes_hands || signs_each && settings.kind() == Kind::V2x,
+                &["security.suites", "security.groups", "security.changes"],
             ),
+            (shakes_hands, &["faults.tamper_handshakes"]),
             // Plain TCP gives up a connection after the timeout too.
             (shakes_hands || settings.kind() == Kind::Wired, &["security.handshake_timeout"]),
-            (protocol.protects(), &["faults.tamper"]),
+            (protocol.protects(), &["faults.tamper", "devices.cores"]),
             (protocol.protects() && !shakes_hands || signs_routing, &["network.limits.cpu_queue"]),
         ];
         for (has_effect, keys) in rules {
@@ -122,11 +127,33 @@ impl Ignored {
         );
         let replays_values = replay.as_ref().is_some_and(|replay| replay.largest_payload().is_some());
         self.add(replays_values, ["traffic.payload"], "traffic.file gives the values");
-        self.add(traffic.payload.0 == 0.0, ["traffic.interval"], "with a payload of 0B there are no beacons");
+        let keys = [
+            "traffic.interval",
+            "traffic.beacons",
+            "traffic.freshness",
+            "network.congestion_control",
+            "security.verification",
+        ];
+        self.add(traffic.payload.0 == 0.0, keys, "with a payload of 0B there are no beacons");
         self.add(
             network.layout.kind == LayoutKind::Highway,
             ["traffic.alert.duration"],
             "no car stops on a `highway`",
+        );
+    }
+
+    fn by_road(&mut self, Settings { network: Network { radio, .. }, security, .. }: &Settings) {
+        let (has_rays, model) =
+            (radio.path_loss != PathLoss::LogDistance, format!("the path loss is `{}`", radio.path_loss));
+        self.add(has_rays, ["network.radio.path_loss_exponent"], &model);
+        self.add(!has_rays, ["network.radio.antenna_height"], &model);
+        self.add(radio.fading == Fading::None, ["network.radio.nakagami_m"], "there is no fading");
+        let keys = ["network.radio.wall_loss", "network.radio.indoor_loss"];
+        self.add(radio.buildings != Some(true), keys, "network.radio.buildings is not `true`");
+        self.add(
+            security.verification.within.is_none(),
+            ["security.verification.beyond"],
+            "security.verification.within is not set",
         );
     }
 

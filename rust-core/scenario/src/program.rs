@@ -158,7 +158,7 @@ impl Resolved {
         for (attribute, text) in self.attributes()? {
             let value = match attribute.form() {
                 Form::Text => serde_json::to_string(&text)?,
-                Form::Number(unit) => text + unit,
+                Form::Number(unit) | Form::Whole(unit) => text + unit,
                 _ => text,
             };
             arguments.push(format!("--**.pqc.{}={value}", attribute.rule.name));

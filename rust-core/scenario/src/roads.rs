@@ -6,10 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use pqsim_sim::settings::quantity::{Length, Span, Speed};
 use pqsim_sim::settings::{self, Layout, LayoutKind, Network};
 
+use pqsim_sim::spec::MOST_CARS;
+
 use crate::inputs::Inputs;
-use crate::positions::MAX_NODES;
 use crate::range::{DEFAULT_NODES, allow_only, within};
 use crate::sumo::{self, Source, Streets};
+
+const HIGHWAY_M: f64 = 500.0;
 
 #[derive(Debug)]
 pub enum Roads {
@@ -29,15 +32,16 @@ pub enum Roads {
 impl Roads {
     /// Also writes the defaults into `network`.
     pub fn resolve(network: &mut Network, inputs: &mut Inputs) -> Result<Self> {
+        apply_density(network)?;
         let layout = &mut network.layout;
         if layout.config.is_none() {
             network.nodes.get_or_insert(DEFAULT_NODES);
         }
-        let cars = network.nodes.unwrap_or(MAX_NODES);
+        let cars = network.nodes.unwrap_or(MOST_CARS);
         match (layout.kind, layout.roads) {
             (LayoutKind::Highway, _) => {
                 allow_only(layout, &["length", "lanes", "speed"], "the kind `highway`")?;
-                let (length_m, lanes, speed_m_s) = road(layout, (500.0, 4, 25.0), 0.0)?;
+                let (length_m, lanes, speed_m_s) = road(layout, (HIGHWAY_M, 4, 25.0), 0.0)?;
                 Ok(Self::Highway { cars, length_m, lanes, speed_m_s })
             }
             (LayoutKind::Sumo, _) if layout.config.is_some() => {
@@ -59,6 +63,23 @@ impl Roads {
         let Self::Sumo { source: Source::Generated(streets), .. } = self else { return None };
         Some(duration.div_duration_f64(streets.headway).ceil() as u32)
     }
+}
+
+fn apply_density(Network { density, nodes, layout, .. }: &mut Network) -> Result<()> {
+    let Some(density) = density else { return Ok(()) };
+    ensure!(
+        layout.kind == LayoutKind::Highway,
+        "network.density: SUMO decides how close its cars drive; use the layout `highway`, or give network.nodes"
+    );
+    let length = layout.length.unwrap_or(Length::new(HIGHWAY_M));
+    let cars = (density.0 * length.0 / 1e3).round() as u32;
+    within(&format!("the number of cars at a network.density of {density} on {length}"), cars, 1, MOST_CARS)?;
+    let given = *nodes.get_or_insert(cars);
+    ensure!(
+        given == cars,
+        "network.density: {density} on {length} is {cars} cars, but network.nodes is {given}; give one of the two"
+    );
+    Ok(())
 }
 
 /// The length in metres, the lanes and the speed in metres a second.

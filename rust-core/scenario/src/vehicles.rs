@@ -3,16 +3,23 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use pqsim_protocols::Algorithms;
 use pqsim_protocols::frag::wave::{self, Wave};
+use pqsim_protocols::ieee1609::pki::key_extraction;
 use pqsim_sim::link::{Framing, Link};
+use pqsim_sim::motion::STATED_BYTES;
 use pqsim_sim::settings::quantity::{Length, Power};
-use pqsim_sim::settings::{Announcers, Certificates, Radio, RoadsideUnits, Security, Settings, Simulator};
+use pqsim_sim::settings::{
+    Announcers, Certificates, CongestionControl, Network, PathLoss, Radio, RoadsideUnits, Security, Settings,
+    Simulator,
+};
+use pqsim_sim::spec::Spec;
 use pqsim_sim::transport::broadcasts::most_frames;
 
 use crate::inputs::Inputs;
 use crate::positions::{MAX_METRES, MAX_NODES};
 use crate::range::within;
-use crate::{Resolved, Roads};
+use crate::{Resolved, Roads, agility};
 
 /// OMNeT++ counts picoseconds in 63 bits.
 const VEINS_LONGEST: Duration = Duration::from_secs(100 * 86400);
@@ -32,6 +39,8 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
     let units = count_roadside_units(&network.roadside_units)?;
     resolve_security(security, units, spec.protocol.uses_kem)?;
     spec.link = Link::new(Framing::Wave(resolve_radio(&mut network.radio)?));
+    check_propagation(network, *simulator)?;
+    check_beacons(&spec.settings)?;
 
     let settings @ Settings { network, traffic, .. } = &spec.settings;
     if let Some(interval) = settings.beacon_interval() {
@@ -46,15 +55,6 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
             }),
         );
     }
-    let largest = traffic.alert.as_ref().map_or(0.0, |alert| alert.payload.0).max(traffic.payload.0);
-    let (frames, queue) = (
-        most_frames(spec.protocol, settings, largest as usize).context("security")?,
-        network.limits.mac_queue,
-    );
-    ensure!(
-        frames <= queue as usize,
-        "network.limits.mac_queue: it holds {queue} frames, but one message takes up to {frames}"
-    );
     if traffic.alert.as_ref().is_some_and(|alert| alert.time.duration() >= duration) {
         warnings.push("traffic.alert.time: the run is over by then".to_owned());
     }
@@ -63,9 +63,78 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
             "network.nodes: at most {entering} cars enter before the run ends; shorten network.layout.headway, or lengthen the run"
         ));
     }
-    let (schemes, devices) =
-        (spec.protocol.schemes(settings), [spec.node_device.clone(), spec.root_device.clone()]);
-    devices[..1 + usize::from(units > 0)].iter().for_each(|device| resolved.add_uses(device, &schemes));
+    agility::resolve(resolved)?;
+    let spec = resolved.spec.clone();
+    let is_planned = spec.plan.is_some();
+    for Algorithms { signer, .. } in spec.suites() {
+        let mut own = spec.settings.clone();
+        own.security.signature.0 = if is_planned { signer } else { own.security.signature.0 };
+        check_messages(&spec, &own)?;
+        let mut schemes = spec.protocol.schemes(&own);
+        schemes.extend(
+            (spec.protocol.uses_signatures && own.security.certificates.implicit).then(key_extraction),
+        );
+        let devices = [&spec.node_device, &spec.root_device];
+        devices[..1 + usize::from(units > 0)].iter().for_each(|device| resolved.add_uses(device, &schemes));
+    }
+    Ok(())
+}
+
+fn check_messages(
+    spec: &Spec,
+    settings @ Settings { network, traffic, security, .. }: &Settings,
+) -> Result<()> {
+    if spec.protocol.uses_signatures {
+        security.certificates.check(&security.signature.0).context("security.certificates")?;
+    }
+    let beacon = traffic.largest_payload.unwrap_or(traffic.payload);
+    let largest = traffic.alert.as_ref().map_or(0.0, |alert| alert.payload.0).max(beacon.0);
+    let frames = most_frames(spec.protocol, settings, largest as usize).context("security")?;
+    let queue = network.limits.mac_queue;
+    ensure!(
+        frames <= queue as usize,
+        "network.limits.mac_queue: it holds {queue} frames, but one message takes up to {frames}"
+    );
+    Ok(())
+}
+
+fn check_beacons(Settings { network, traffic, security, .. }: &Settings) -> Result<()> {
+    if let Some(largest) = traffic.largest_payload {
+        ensure!(
+            traffic.payload.0 > 0.0,
+            "traffic.largest_payload: with a payload of 0B there are no beacons"
+        );
+        ensure!(
+            largest >= traffic.payload,
+            "traffic.largest_payload: {largest} is less than the payload of {}",
+            traffic.payload
+        );
+    }
+    let needs_position =
+        network.congestion_control == CongestionControl::J2945 || security.verification.within.is_some();
+    ensure!(
+        !needs_position || traffic.payload.0 == 0.0 || traffic.payload.0 >= STATED_BYTES as f64,
+        "traffic.payload: `j2945` and security.verification go by the position in a beacon, which takes {STATED_BYTES} B"
+    );
+    Ok(())
+}
+
+fn check_propagation(Network { radio, layout, .. }: &Network, simulator: Simulator) -> Result<()> {
+    let on_veins = simulator == Simulator::Veins;
+    ensure!(
+        on_veins || radio.path_loss != PathLoss::TwoRayInterference,
+        "network.radio.path_loss: only Veins has `two-ray-interference`; use `two-ray`, or set simulator: veins"
+    );
+    if radio.buildings == Some(true) {
+        ensure!(
+            on_veins,
+            "network.radio.buildings: ns-3's buildings are upright boxes, and cannot follow SUMO's polygons; set simulator: veins"
+        );
+        ensure!(
+            layout.config.is_some(),
+            "network.radio.buildings: they come from your own SUMO scenario; give network.layout.config"
+        );
+    }
     Ok(())
 }
 
@@ -87,10 +156,12 @@ fn resolve_radio(radio: &mut Radio) -> Result<Wave> {
         Power::new(radio.noise.0 + 1.0),
         Power::new(-20.0),
     )?;
-    Wave::at_rate(radio.rate.0 / 1e6).with_context(|| {
+    let mut wave = Wave::at_rate(radio.rate.0 / 1e6).with_context(|| {
         let rates = wave::RATES_MBPS.map(|rate| rate.to_string()).join(", ");
         format!("network.radio.rate: 802.11p has no rate of {}; it has {rates} Mbps", radio.rate)
-    })
+    })?;
+    wave.splitting = radio.splitting();
+    Ok(wave)
 }
 
 fn resolve_security(security: &mut Security, roadside_units: u32, needs_announcer: bool) -> Result<()> {

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use pqsim_base::ids::{NodeId, Purpose};
 use pqsim_base::time::{Time, earliest};
 
+use pqsim_protocols::ieee1609::wsmp::Address;
+
 use crate::event::Event;
 use crate::tcp::ConnectionId;
 
@@ -16,6 +18,7 @@ pub enum Timer {
     Application(usize),
     Channel(NodeId),
     Routing,
+    Congestion,
 }
 
 /// What has been put off, as a rule until the CPU is done with it.
@@ -23,6 +26,8 @@ pub enum Timer {
 pub enum Deferred {
     Report(Event),
     Broadcast(Purpose, Vec<u8>),
+    /// The broadcasts that follow have this source.
+    ChangeAddress(Address),
     /// The session of the node's broadcasts is woken with this number, which is its own to choose.
     Wake(u32),
     Stream(StreamStep),

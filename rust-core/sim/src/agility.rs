@@ -3,12 +3,15 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use pqsim_base::ids::{NodeId, ROOT};
+use pqsim_base::ids::NodeId;
 use pqsim_base::random;
 use pqsim_base::time::Time;
 use pqsim_protocols::Algorithms;
 use rand::RngExt;
 use rand::seq::SliceRandom;
+
+/// The border router, the server or the roadside units.
+pub const ROOT_GROUP: &str = "root";
 
 /// A change of one node's suites.
 #[derive(Debug, Clone)]
@@ -62,7 +65,7 @@ impl Plan {
         for (place, change) in
             self.changes.iter().enumerate().filter(|(_, change)| change.groups.contains(&group))
         {
-            let share = if node == ROOT {
+            let share = if self.groups[group].name == ROOT_GROUP {
                 0.0
             } else {
                 random::stream(seed, node, &format!("change {place}")).random()

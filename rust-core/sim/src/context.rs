@@ -13,6 +13,7 @@ use pqsim_protocols::coap::Messenger;
 use crate::agenda::{Agenda, Deferred};
 use crate::directory::Directory;
 use crate::event::Event;
+use crate::motion::Motion;
 use crate::settings::Settings;
 
 pub struct Context {
@@ -23,6 +24,8 @@ pub struct Context {
     pub settings: Rc<Settings>,
     pub directory: Rc<Directory>,
     pub cpu: Cpu,
+    /// A vehicle's, in a scenario.
+    pub motion: Motion,
     pub random: Randomness,
     pub coap: Messenger,
     /// Those that it supports now, by their places in the directory, the preferred first. Empty if it does not negotiate.
@@ -61,6 +64,7 @@ impl Context {
             settings,
             directory,
             cpu: Cpu::new(seed, id, device),
+            motion: Motion::default(),
             random: Randomness { seed, node: id, streams: BTreeMap::new() },
             coap: Messenger::new(random::stream(seed, id, "coap")),
             suites: Vec::new(),

@@ -3,6 +3,7 @@
 use pqsim_base::ids::{MessageId, NodeId, Purpose};
 use pqsim_device::cpu::Work;
 use pqsim_protocols::HandshakeFailure;
+use pqsim_protocols::ieee1609::wsmp::Address;
 use serde::{Deserialize, Serialize};
 
 use crate::tcp::{Command, ConnectionId, History, SocketEvent};
@@ -20,7 +21,10 @@ pub enum Event {
     /// The WSMP frames of one broadcast, in order.
     Frames {
         purpose: Purpose,
+        source: Address,
         frames: Vec<Vec<u8>>,
+        /// How many of them a receiver can do without.
+        spare: usize,
     },
     Tcp(Command),
     Socket(ConnectionId, SocketEvent),
@@ -68,6 +72,8 @@ pub enum Event {
     Routing(RoutingCheck),
     /// Something arrived to be checked, and found this many operations queued on the CPU.
     Backlog(usize),
+    /// A beacon is accepted without a check of its signature.
+    Unverified,
     Work(Work),
 }
 
@@ -168,7 +174,7 @@ pub enum Loss {
     SenderBacklog,
     /// The receiver had too many signatures left to verify.
     ReceiverBacklog,
-    /// The message named a certificate that the receiver has not seen.
+    /// The message named a certificate or an issuer that the receiver has not seen.
     UnknownCertificate,
     /// One of its frames found the MAC's queue full.
     MacQueueFull,
@@ -205,4 +211,6 @@ pub enum Loss {
     ConnectionLost,
     /// CoAP gave up on one of its blocks.
     NoResponse,
+    /// It is signed with a scheme that its receiver does not support.
+    UnsupportedSignature,
 }

@@ -7,8 +7,6 @@ use pqsim_base::random;
 use pqsim_base::time::Time;
 use rand::RngExt;
 
-use crate::settings::Radio;
-
 /// Metres east and north.
 pub type Point = [f64; 2];
 /// Cars count from 0, in the order in which they appear.
@@ -17,26 +15,8 @@ pub type Car = u32;
 /// Positions are renewed this often, and hold in between.
 pub const STEP: Duration = Duration::from_millis(100);
 
-/// 802.11p's control channel, 178.
-pub const FREQUENCY_HZ: f64 = 5.89e9;
-
 pub fn distance([x, y]: Point, [other_x, other_y]: Point) -> f64 {
     ((x - other_x).powi(2) + (y - other_y).powi(2)).sqrt()
-}
-
-/// Free space's loss over the first metre.
-pub fn reference_loss_db() -> f64 {
-    20.0 * libm::log10(4.0 * std::f64::consts::PI * FREQUENCY_HZ / 299_792_458.0)
-}
-
-/// The distance at which a vehicle's frame has faded to this power.
-pub fn reach_m(radio: &Radio, dbm: f64) -> f64 {
-    libm::pow(10.0, (radio.power.0 - reference_loss_db() - dbm) / (10.0 * radio.path_loss_exponent))
-}
-
-/// How far a frame holds other senders back, or takes up a receiver.
-pub fn sensing_range_m(radio: &Radio) -> f64 {
-    reach_m(radio, radio.sensitivity.map_or(radio.noise.0, |sensitivity| sensitivity.0.max(radio.noise.0)))
 }
 
 pub trait Road {
@@ -48,6 +28,22 @@ pub trait Road {
 
     /// Whether it is one road from west to east, which stands for a stretch of a longer one.
     fn is_straight(&self) -> bool;
+
+    /// The outline of each building.
+    fn buildings(&self) -> &[Vec<Point>] {
+        &[]
+    }
+
+    /// Two corners that take in the roads, the buildings and some `more` places, with room for lanes that lie outside.
+    fn area(&self, more: &[Point]) -> [Point; 2] {
+        let bounds = self.bounds();
+        let places = || bounds.iter().chain(more).chain(self.buildings().iter().flatten());
+        let corner = |outer: fn(f64, f64) -> f64, room_m: f64| {
+            [0, 1]
+                .map(|axis| (places().map(|place| place[axis]).fold(bounds[0][axis], outer) + room_m).round())
+        };
+        [corner(f64::min, -100.0), corner(f64::max, 100.0)]
+    }
 
     /// Stops a car until the given time.
     fn crash(&mut self, _car: Car, _until: Time) -> Result<()> {

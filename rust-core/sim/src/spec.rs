@@ -13,6 +13,9 @@ use crate::session::Protocol;
 use crate::settings::quantity::Length;
 use crate::settings::{Kind, Layout, LayoutKind, Settings};
 
+/// Of a user's own SUMO scenario.
+pub const MOST_CARS: u32 = 20_000;
+
 #[derive(Debug, Clone)]
 pub struct Spec {
     /// With every default written out.
@@ -37,6 +40,14 @@ impl Spec {
     /// Of a mesh or a wired network, with the root.
     pub fn nodes(&self) -> u32 {
         self.settings.network.nodes.expect("a resolved scenario counts its nodes")
+    }
+
+    /// Those that the groups divide. Among vehicles the first stands for all roadside units, and the cars follow.
+    pub fn members(&self) -> u32 {
+        match self.settings.kind() {
+            Kind::V2x => 1 + self.settings.network.nodes.unwrap_or(MOST_CARS),
+            _ => self.nodes(),
+        }
     }
 
     pub fn device(&self, is_root: bool) -> &Rc<Profile> {

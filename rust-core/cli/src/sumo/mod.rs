@@ -42,6 +42,7 @@ pub struct Sumo {
     traci: Connection,
     bounds: [Point; 2],
     is_straight: bool,
+    buildings: Vec<Vec<Point>>,
     /// SUMO's clock at the start of the run.
     begin_s: f64,
     now: Time,
@@ -53,6 +54,18 @@ pub struct Sumo {
     /// The cars that were told to change lane, and whereto.
     evading: Vec<(Car, Lane)>,
     lane_changes: u64,
+}
+
+/// The polygons of the type `building`, or of one below it such as polyconvert's `building.yes`.
+fn read_buildings(traci: &mut Connection) -> Result<Vec<Vec<Point>>> {
+    let names = traci.get(Domain::Polygon, traci::ID_LIST, "")?.texts()?;
+    let mut buildings = Vec::new();
+    for name in &names {
+        if traci.get(Domain::Polygon, traci::TYPE, name)?.text()?.split('.').next() == Some("building") {
+            buildings.push(traci.get(Domain::Polygon, traci::SHAPE, name)?.polygon()?);
+        }
+    }
+    Ok(buildings)
 }
 
 impl Sumo {
@@ -70,8 +83,9 @@ impl Sumo {
         let mut area = traci
             .get(Domain::Simulation, traci::BOUNDING_BOX, "")
             .context("SUMO stopped before the run began")?;
-        let (_corners, bounds) = (area.byte()?, [area.point()?, area.point()?]);
+        let bounds = area.polygon()?[..].try_into()?;
         Ok(Self {
+            buildings: read_buildings(&mut traci)?,
             _process: process,
             _generated: generated,
             begin_s: traci.get(Domain::Simulation, traci::TIME, "")?.double()?,
@@ -133,6 +147,10 @@ impl Road for Sumo {
 
     fn is_straight(&self) -> bool {
         self.is_straight
+    }
+
+    fn buildings(&self) -> &[Vec<Point>] {
+        &self.buildings
     }
 
     fn advance(&mut self, now: Time) -> Result<Vec<(Car, Point)>> {

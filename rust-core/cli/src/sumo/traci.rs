@@ -11,6 +11,7 @@ const SIMULATION_STEP: u8 = 0x02;
 #[derive(Debug, Clone, Copy)]
 pub enum Domain {
     Vehicle = 0xa4,
+    Polygon = 0xa8,
     Edge = 0xaa,
     Simulation = 0xab,
 }
@@ -20,6 +21,8 @@ pub const ID_LIST: u8 = 0x00;
 pub const CHANGE_LANE: u8 = 0x13;
 pub const SPEED: u8 = 0x40;
 pub const POSITION: u8 = 0x42;
+pub const SHAPE: u8 = 0x4e;
+pub const TYPE: u8 = 0x4f;
 pub const ROAD: u8 = 0x50;
 /// A vehicle's lane, and an edge's number of lanes.
 pub const LANE: u8 = 0x52;
@@ -78,6 +81,14 @@ impl Answer {
 
     pub fn point(&mut self) -> Result<[f64; 2]> {
         Ok([self.double()?, self.double()?])
+    }
+
+    pub fn polygon(&mut self) -> Result<Vec<[f64; 2]>> {
+        let corners = match self.byte()? {
+            0 => self.integer()?,
+            few => few.into(),
+        };
+        (0..corners).map(|_| self.point()).collect()
     }
 
     pub fn double(&mut self) -> Result<f64> {

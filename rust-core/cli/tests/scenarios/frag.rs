@@ -66,3 +66,22 @@ fn loss_on_80211p_is_not_retried() {
     let row = frag("--link 80211p --bytes 5000 --loss 10%").remove(0);
     assert_eq!((row.text("expected_transmissions"), row.text("delivery_probability")), ("3", "0.729"));
 }
+
+/// The sizes are those that another encoder gives for Vanetza's ASN.1 module.
+#[test]
+fn a_vehicles_message_is_ieee_1609_2_and_is_set_beside_lte_v2xs_blocks() {
+    let signed = |more: &str| frag(&format!("--link 80211p --bytes 100 --signature {more}")).remove(0);
+    let [digest, implicit] = ["ECDSA-P256 --credentials by-reference", "ECDSA-P256 --implicit"].map(signed);
+    assert_eq!([&digest, &implicit].map(|row| row.number("message_bytes")), [193.0, 264.0]);
+    assert_eq!((implicit.text("certificate_bytes"), implicit.text("fits_lte_v2x_10mhz")), ("77", "yes"));
+    let falcon = signed("Falcon-512 --credentials by-reference");
+    assert_eq!(["fits_lte_v2x_10mhz", "fits_lte_v2x_20mhz"].map(|column| falcon.text(column)), ["no", "yes"]);
+}
+
+#[test]
+fn repair_fragments_let_some_be_lost() {
+    let row =
+        frag("--link 80211p --bytes 4000 --largest-frame 1500 --repair-fragments 30% --loss 10%").remove(0);
+    // 0.9^4 + 4 × 0.1 × 0.9^3
+    assert_eq!((row.text("data_frames"), row.text("delivery_probability")), ("4", "0.9477"));
+}

@@ -94,6 +94,15 @@ impl Footprint {
     }
 }
 
+/// The chance that no more than `spare` of `frames` go missing.
+fn at_most_missed(spare: usize, frames: usize, arrives: f64) -> f64 {
+    let term = |missed: usize| {
+        let ways: f64 = (0..missed).map(|index| (frames - index) as f64 / (index + 1) as f64).product();
+        ways * (1.0 - arrives).powi(missed as i32) * arrives.powi((frames - missed) as i32)
+    };
+    (0..=spare).map(term).sum()
+}
+
 impl Route {
     /// `datagrams` are the sizes of the payloads that the link is handed.
     pub fn footprint(&self, datagrams: impl IntoIterator<Item = usize>) -> Footprint {
@@ -113,7 +122,9 @@ impl Route {
                 let frames = self.add_hop(&mut footprint, payload, hop);
                 // The sender goes on with a datagram's fragments after one has failed.
                 footprint.expected_transmissions += reaches_hop * frames as f64 * tries_per_frame;
-                reaches_hop *= arrives.powi(frames as i32);
+                let needed =
+                    if let Link::Wave(link) = self.link { link.splitting.needed(payload) } else { frames };
+                reaches_hop *= at_most_missed(frames - needed, frames, arrives);
             }
             footprint.datagrams += 1;
             footprint.delivery_probability *= reaches_hop;
@@ -125,7 +136,7 @@ impl Route {
     fn add_hop(&self, footprint: &mut Footprint, payload: usize, hop: Hop) -> usize {
         let frames = match self.link {
             Link::Lowpan(link, _) => link.frames(payload, hop),
-            Link::Wave(_) => wave::frames(payload),
+            Link::Wave(link) => link.splitting.frames(payload),
         };
         for &frame in &frames {
             footprint.layers += frame;

@@ -8,7 +8,7 @@ use super::*;
 fn airtime_on_80211p_follows_veins() {
     let link = Wave::at_rate(6.0).unwrap();
     assert_eq!([300, 2334].map(|psdu| link.airtime(psdu).as_micros()), [448, 3160]);
-    assert_eq!([2291, 2292].map(|payload| wave::frames(payload).len()), [1, 2]);
+    assert_eq!([2291, 2292].map(|payload| wave::Splitting::default().frames(payload).len()), [1, 2]);
 }
 
 #[test]
@@ -54,7 +54,7 @@ proptest! {
     ) {
         let addressing = if global { Addressing::Global } else { Addressing::Context };
         let frames = Lowpan { addressing, long_addresses, security_bytes, rpl_option }.frames(payload, Hop { first, last });
-        for (frames, payload, largest) in [(frames, payload, 127), (wave::frames(40 * payload), 40 * payload, 2334)] {
+        for (frames, payload, largest) in [(frames, payload, 127), (wave::Splitting::default().frames(40 * payload), 40 * payload, 2334)] {
             prop_assert_eq!(frames.iter().map(|frame| frame.payload).sum::<usize>(), payload);
             prop_assert!(frames.iter().all(|frame| frame.payload > 0 && frame.psdu() <= largest));
         }

@@ -1,4 +1,4 @@
-//! IEEE 1609.2's explicit certificates, keys and signatures. Only ECDSA-P256 takes the standard's own form.
+//! IEEE 1609.2's certificates, keys and signatures. Only ECDSA-P256 takes the standard's own form.
 
 use pqsim_crypto::Signer;
 use sha2::{Digest as _, Sha256};
@@ -93,50 +93,97 @@ pub fn decompress(key: &[u8]) -> Option<Vec<u8>> {
     Some(point.to_sec1_point(false).as_bytes().to_vec())
 }
 
-/// A signature is present; version 3; explicit; the issuer by its SHA-256 digest.
-const HEAD: [u8; 4] = [0x80, 3, 0, choice(0)];
-
-/// All of `toBeSigned` that comes before the key.
-#[rustfmt::skip]
-const TERMS: [u8; 20] = [
-    0x10,                         // of the optional fields, only appPermissions
-    choice(3),                    // id: none
-    0, 0, 0, 0, 0,                // cracaId and crlSeries: never revoked
-    0, 0, 0, 0, choice(6), 0, 2,  // valid from the start of the run, for two years
-    1, 1, 0, 1, SAFETY_PSID,      // one permission, with no service-specific part
-    choice(0),                    // verificationKey
-];
-
-pub fn to_be_signed(signer: &Signer, key: &[u8]) -> Vec<u8> {
-    let key =
-        if is_standard(signer) { [&[NIST_P256], &*compress(key)].concat() } else { private(signer, key) };
-    [&TERMS, &*key].concat()
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// A station's, with its key and its issuer's signature.
+    Explicit,
+    /// A station's, with only a point from which its key follows.
+    Implicit,
+    /// An authority's, which is explicit and may issue others.
+    Authority,
 }
 
-pub fn encode(issuer: Digest, to_be_signed: &[u8], signature: &[u8]) -> Vec<u8> {
-    [&HEAD[..], &issuer, to_be_signed, signature].concat()
+/// Never revoked (cracaId and crlSeries); valid from the start of the run, for two years.
+const VALIDITY: [u8; 12] = [0, 0, 0, 0, 0, 0, 0, 0, 0, choice(6), 0, 2];
+/// One application's permission, with no service-specific part.
+const MAY_SEND: [u8; 5] = [1, 1, 0, 1, SAFETY_PSID];
+/// One group of permissions to issue, which has the defaults and covers all applications.
+const MAY_ISSUE: [u8; 4] = [1, 1, 0, choice(1)];
+/// A pseudonym's `linkage-value`, by which North America's system revokes it.
+pub const LINKAGE_BYTES: usize = 9;
+
+impl Form {
+    /// Whether a signature is present; version 3; the type; the issuer by its SHA-256 digest.
+    fn head(self) -> [u8; 4] {
+        if self == Self::Implicit { [0, 3, 1, choice(0)] } else { [0x80, 3, 0, choice(0)] }
+    }
+
+    /// The parts of `toBeSigned`: the optional fields that it has and its id, up to any linkage value; its permissions;
+    /// and the tag of its key.
+    fn terms(self) -> (&'static [u8], &'static [u8], u8) {
+        const NO_ID: u8 = choice(3);
+        const LINKAGE_DATA: u8 = choice(0);
+        match self {
+            Self::Explicit => (&[0x10, NO_ID], &MAY_SEND, choice(0)),
+            Self::Implicit => (&[0x10, LINKAGE_DATA, 0, 0, 0], &MAY_SEND, choice(1)),
+            Self::Authority => (&[0x08, NO_ID], &MAY_ISSUE, choice(0)),
+        }
+    }
+
+    /// Only the implicit form uses `linkage`, and its `key` is the reconstruction value.
+    pub fn to_be_signed(self, signer: &Signer, linkage: [u8; LINKAGE_BYTES], key: &[u8]) -> Vec<u8> {
+        let (linkage, key) = match self {
+            Self::Implicit => (&linkage[..], compress(key)),
+            _ if is_standard(signer) => (&[][..], [&[NIST_P256], &*compress(key)].concat()),
+            _ => (&[][..], private(signer, key)),
+        };
+        let (id, permissions, tag) = self.terms();
+        [id, linkage, &VALIDITY, permissions, &[tag], &key].concat()
+    }
+
+    pub fn encode(self, issuer: Digest, to_be_signed: &[u8], signature: &[u8]) -> Vec<u8> {
+        [&self.head()[..], &issuer, to_be_signed, signature].concat()
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Certificate<'a> {
+    pub form: Form,
     pub encoded: &'a [u8],
     pub issuer: Digest,
     pub to_be_signed: &'a [u8],
     pub key: Value<'a>,
-    pub signature: Value<'a>,
+    /// An implicit one has none.
+    pub signature: Option<Value<'a>>,
 }
 
 impl<'a> Certificate<'a> {
     pub fn read(reader: &mut Reader<'a>) -> Option<Self> {
+        let (found, rest) =
+            [Form::Explicit, Form::Implicit, Form::Authority].into_iter().find_map(|form| {
+                let mut rest = *reader;
+                Some((Self::read_as(form, &mut rest)?, rest))
+            })?;
+        *reader = rest;
+        Some(found)
+    }
+
+    fn read_as(form: Form, reader: &mut Reader<'a>) -> Option<Self> {
+        let ((id, permissions, tag), is_implicit) = (form.terms(), form == Form::Implicit);
         let ((issuer, (key, to_be_signed), signature), encoded) = reader.spanned(|reader| {
-            reader.expect(&HEAD)?;
+            reader.expect(&form.head())?;
             let issuer = reader.array()?;
             let signed = reader.spanned(|reader| {
-                reader.expect(&TERMS)?;
-                read_value(reader, |reader| reader.take(33))
+                reader.expect(id)?;
+                reader.take(if is_implicit { LINKAGE_BYTES } else { 0 })?;
+                [&VALIDITY, permissions, &[tag]].into_iter().try_for_each(|part| reader.expect(part))?;
+                match form {
+                    Form::Implicit => Some(Value { algorithm: None, bytes: reader.take(33)? }),
+                    _ => read_value(reader, |reader| reader.take(33)),
+                }
             })?;
-            Some((issuer, signed, read_signature(reader)?))
+            Some((issuer, signed, if is_implicit { None } else { Some(read_signature(reader)?) }))
         })?;
-        Some(Self { encoded, issuer, to_be_signed, key, signature })
+        Some(Self { form, encoded, issuer, to_be_signed, key, signature })
     }
 }

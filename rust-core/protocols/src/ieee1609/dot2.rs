@@ -18,8 +18,8 @@ const HAS_REQUESTS: [u8; 3] = [2, 6, 0x80];
 
 const BY_DIGEST: u8 = choice(0);
 const BY_CERTIFICATE: u8 = choice(1);
-/// The quantity of a SEQUENCE OF with one item.
-const ONE: [u8; 2] = [1, 1];
+/// The quantity of a SEQUENCE OF follows in one byte.
+const SHORT_COUNT: u8 = 1;
 
 /// A HashedId3, by which a station asks for a certificate.
 pub type ShortDigest = [u8; 3];
@@ -42,7 +42,7 @@ pub fn to_be_signed(payload: &[u8], generated_us: u64, requests: &[ShortDigest])
     data.extend(generated_us.to_be_bytes());
     if !requests.is_empty() {
         data.extend(HAS_REQUESTS);
-        data.extend(opaque(&[&[1, requests.len() as u8], requests.as_flattened()].concat()));
+        data.extend(opaque(&[&[SHORT_COUNT, requests.len() as u8], requests.as_flattened()].concat()));
     }
     (data, payload_end)
 }
@@ -51,7 +51,11 @@ pub fn to_be_signed(payload: &[u8], generated_us: u64, requests: &[ShortDigest])
 #[derive(Debug, Clone, Copy)]
 pub enum SignerId<'a> {
     Digest(Digest),
-    Certificate(&'a [u8]),
+    /// The signer's, and then any of the authorities above it.
+    Certificates {
+        count: u8,
+        bytes: &'a [u8],
+    },
     /// One of `count` pieces of a certificate with its countersignature.
     Piece {
         digest: Digest,
@@ -65,7 +69,7 @@ impl<'a> SignerId<'a> {
     fn encode(self) -> Vec<u8> {
         match self {
             Self::Digest(digest) => [&[BY_DIGEST][..], &digest].concat(),
-            Self::Certificate(certificate) => [&[BY_CERTIFICATE][..], &ONE, certificate].concat(),
+            Self::Certificates { count, bytes } => [&[BY_CERTIFICATE, SHORT_COUNT, count], bytes].concat(),
             Self::Piece { digest, index, count, bytes } => {
                 [&[PRIVATE], &*opaque(&[&digest[..], &[index, count], &opaque(bytes)].concat())].concat()
             }
@@ -76,8 +80,11 @@ impl<'a> SignerId<'a> {
         match reader.byte()? {
             BY_DIGEST => reader.array().map(Self::Digest),
             BY_CERTIFICATE => {
-                reader.expect(&ONE)?;
-                Some(Self::Certificate(Certificate::read(reader)?.encoded))
+                reader.expect(&[SHORT_COUNT])?;
+                let count = reader.byte().filter(|count| *count > 0)?;
+                let each =
+                    |reader: &mut Reader| (0..count).try_for_each(|_| Certificate::read(reader).map(drop));
+                Some(Self::Certificates { count, bytes: reader.spanned(each)?.1 })
             }
             PRIVATE => {
                 let mut inner = Reader(reader.opaque()?);
@@ -123,7 +130,7 @@ pub fn read_signed(data: &[u8]) -> Option<Signed<'_>> {
         let mut requests = &[][..];
         if preamble & HAS_EXTENSIONS != 0 {
             reader.expect(&HAS_REQUESTS)?;
-            requests = reader.opaque()?.get(ONE.len()..)?.as_chunks().0;
+            requests = reader.opaque()?.get(2..)?.as_chunks().0;
         }
         Some((payload, generated_us, requests))
     })?;

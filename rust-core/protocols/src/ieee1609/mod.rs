@@ -2,6 +2,7 @@
 
 pub mod certificate;
 pub mod dot2;
+mod ecqv;
 pub mod oer;
 pub mod pki;
 pub mod wsmp;

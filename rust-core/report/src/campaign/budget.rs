@@ -31,6 +31,12 @@ impl Variant {
         self.concerns().into_iter().map(at_best).fold(self.verdict_on_figure(limit), Verdict::max)
     }
 
+    /// Whether the figure itself is within the limit, if that is known.
+    pub fn keeps(&self, limit: &Limit) -> Option<bool> {
+        let verdict = self.verdict_on_figure(limit);
+        matches!(verdict, Verdict::Met | Verdict::Missed).then_some(verdict == Verdict::Met)
+    }
+
     fn verdict_on_figure(&self, limit: &Limit) -> Verdict {
         let column = limit.column.as_str();
         // Rounded as in `summary.csv`, so that a mean at its limit is within it.
@@ -83,7 +89,7 @@ pub fn table(campaign: &Campaign) -> Table {
             let (low, high) = variant.range(&limit.column).unzip();
             row.extend(row![mean.and_then(|mean| mean.half_width), low, high, variant.finished().count()]);
             row.extend(row![
-                matches!(variant.verdict_on_figure(limit), Verdict::Met | Verdict::Missed).then_some(within),
+                variant.keeps(limit).map(|_| within),
                 verdict.to_string(),
                 variant.text("concerns")
             ]);

@@ -23,7 +23,9 @@ pub fn text(campaign: &Campaign) -> String {
     let is_first = |place: usize| place == 0 || sections[place].variants[0].is_older;
     let tables =
         sections.iter().enumerate().map(|(place, section)| table(campaign, section, is_first(place)));
-    let paragraphs = [campaign.warnings(), notes(campaign)].into_iter().filter(|lines| !lines.is_empty());
+    let paragraphs = [campaign.breaking_points(), campaign.warnings(), notes(campaign)]
+        .into_iter()
+        .filter(|lines| !lines.is_empty());
     let options = textwrap::Options::new(WIDTH).subsequent_indent("  ").break_words(false);
     let wrapped = |line: &String| textwrap::fill(&line.replace(char::is_control, " "), &options) + "\n";
     Vec::from_iter(tables.chain(paragraphs.map(|lines| lines.iter().map(wrapped).collect()))).join("\n")

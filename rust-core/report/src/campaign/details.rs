@@ -22,9 +22,12 @@ pub struct Details {
     pub latencies: Distribution,
     /// The messages sent in the steady state.
     pub messages_sent: f64,
-    /// By band: the share delivered in each run that sent any.
-    pub distances: Vec<([f64; 2], Vec<f64>)>,
+    pub delivery: Bands,
+    pub awareness: Bands,
 }
+
+/// By band of distance: a share in each run that has it.
+pub type Bands = Vec<([f64; 2], Vec<f64>)>;
 
 #[derive(Deserialize)]
 pub struct Handshake {
@@ -44,7 +47,8 @@ struct Latency {
 struct Band {
     from_m: f64,
     to_m: f64,
-    delivery_ratio: Option<f64>,
+    #[serde(rename = "delivery_ratio", alias = "awareness_ratio")]
+    ratio: Option<f64>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -71,14 +75,14 @@ impl Details {
         for outcome in variant.finished() {
             let folder = campaign.run_folder(&outcome.run);
             each_row(&folder.join("handshakes.csv"), |handshake| details.add_handshake(handshake))?;
-            each_row(&folder.join("distances.csv"), |band| details.add_band(band))?;
+            each_row(&folder.join("distances.csv"), |band| add_band(&mut details.delivery, band))?;
+            each_row(&folder.join("safety.csv"), |band| add_band(&mut details.awareness, band))?;
             let [sent, delivered] = outcome.steady_messages();
             each_row(&folder.join("latencies.csv"), |percentile: Latency| {
                 percentile.latency_ms.into_iter().for_each(|ms| details.latencies.add(ms, delivered / 100.0))
             })?;
             details.messages_sent += sent;
         }
-        details.distances.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
         Ok(details)
     }
 
@@ -94,13 +98,12 @@ impl Details {
             self.handshake_split.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part.unwrap_or(0.0));
         }
     }
+}
 
-    fn add_band(&mut self, band: Band) {
-        let Some(ratio) = band.delivery_ratio else { return };
-        let ends = [band.from_m, band.to_m];
-        match self.distances.iter_mut().find(|(known, _)| *known == ends) {
-            Some((_, ratios)) => ratios.push(ratio),
-            None => self.distances.push((ends, vec![ratio])),
-        }
+fn add_band(bands: &mut Bands, Band { from_m, to_m, ratio }: Band) {
+    let Some(ratio) = ratio else { return };
+    match bands.binary_search_by(|([known, _], _)| known.total_cmp(&from_m)) {
+        Ok(place) => bands[place].1.push(ratio),
+        Err(place) => bands.insert(place, ([from_m, to_m], vec![ratio])),
     }
 }

@@ -1,5 +1,6 @@
 //! The tables and the page that every campaign ends in.
 
+mod breaking_point;
 mod budget;
 mod comparison;
 mod details;
@@ -15,6 +16,7 @@ mod range;
 mod sensitivity;
 mod statistics;
 mod summary;
+mod sweep;
 mod variant;
 
 use std::collections::BTreeSet;

@@ -2,6 +2,7 @@
 
 mod extension;
 mod network;
+mod vehicles;
 
 use std::path::Path;
 

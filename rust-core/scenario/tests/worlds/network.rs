@@ -21,8 +21,8 @@ enum Due {
     Timeout,
     Radio(RadioState),
     Datagram(NodeId, Option<DatagramId>, Vec<u8>),
-    FrameStart(u64, Vec<u8>),
-    Frame(NodeId, u64, Vec<u8>),
+    FrameStart(u64, wsmp::Address, Vec<u8>),
+    Frame(NodeId, u64, wsmp::Address, Vec<u8>),
     Tcp(ConnectionId, Signal<'static>),
     TcpData(ConnectionId, Vec<u8>),
 }
@@ -96,7 +96,7 @@ impl Network {
             Due::Datagram(from, label, bytes) => {
                 self.step(node, Input::Datagram { from, label, bytes: &bytes })
             }
-            Due::FrameStart(label, bytes) => {
+            Due::FrameStart(label, source, bytes) => {
                 let (psdu_bytes, airtime) = self.spec.link.on_air(bytes.len() + wsmp::LINK_BYTES);
                 self.step(node, Input::FrameStarted { label: Some(label), psdu_bytes, airtime });
                 for other in self.stations.clone().into_iter().filter(|&other| other != node) {
@@ -106,12 +106,19 @@ impl Network {
                         other,
                         Heard { from: Some(node), end, power_dbm, noise_dbm, sensitivity_dbm: noise_dbm },
                     );
-                    self.add(self.now + airtime, other, Due::Frame(node, label, bytes.clone()));
+                    self.add(self.now + airtime, other, Due::Frame(node, label, source, bytes.clone()));
                 }
             }
-            Due::Frame(from, label, bytes) => self.step(
+            Due::Frame(from, label, source, bytes) => self.step(
                 node,
-                Input::Frame { from, label: Some(label), message: None, bytes: &bytes, attached: &[] },
+                Input::Frame {
+                    from,
+                    source,
+                    label: Some(label),
+                    message: None,
+                    bytes: &bytes,
+                    attached: &[],
+                },
             ),
             Due::Tcp(id, signal) => self.step(node, Input::Tcp(id, signal)),
             Due::TcpData(id, bytes) => self.step(node, Input::Tcp(id, Signal::Data(&bytes))),
@@ -129,9 +136,9 @@ impl Network {
         for (node, output) in step.outputs {
             match output {
                 Output::Datagram { to, label, bytes, .. } => self.carry((node, to), label, bytes),
-                Output::Frame { label, bytes, .. } => {
+                Output::Frame { label, source, bytes, .. } => {
                     let start = self.occupy(self.spec.link.on_air(bytes.len() + wsmp::LINK_BYTES).1);
-                    self.add(start, node, Due::FrameStart(label, bytes));
+                    self.add(start, node, Due::FrameStart(label, source, bytes));
                 }
                 Output::Tcp(command) => self.stream(node, command),
                 Output::Moved(_) if !self.stations.contains(&node) => self.stations.push(node),

@@ -149,7 +149,11 @@ impl Accounts {
             link: spec.link,
             backhaul,
             routing: (kind == Kind::Mesh).then(|| Routing::new(settings)),
-            migration: spec.plan.clone().map(|plan| Migration::new(plan, negotiation, groups)),
+            migration: spec
+                .plan
+                .clone()
+                .filter(|_| road.is_none())
+                .map(|plan| Migration::new(plan, negotiation, groups)),
             vehicles: road.map(|road| Vehicles::of_scenario(spec, road)),
             ..Self::of_program(kind, recorder)
         }

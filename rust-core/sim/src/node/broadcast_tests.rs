@@ -1,183 +1,17 @@
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
-use pqsim_base::ids::{BROADCAST, Purpose};
 use pqsim_crypto::Signer;
-use pqsim_device::Profile;
-use pqsim_device::cpu::Work;
 use pqsim_protocols::HandshakeFailure;
 use pqsim_protocols::frag::wave;
 use pqsim_protocols::ieee1609::{dot2, wsmp};
 use proptest::prelude::*;
 
+use super::stations_bench::*;
 use super::*;
 use crate::directory::Directory;
 use crate::event::Stage;
 use crate::session::dot2::largest_message;
-use crate::settings::Settings;
 use crate::transport::broadcasts::Reassembly;
-
-const MODELLED: (&str, &str) = ("engine.crypto", "modelled");
-
-fn signed(signature: &str) -> Settings {
-    Settings::default().with(&[
-        ("network.kind", "v2x"),
-        ("network.limits.message_queue", "8"),
-        ("traffic.interval", "100ms"),
-        ("security.protocol", "signed"),
-        ("security.signature", signature),
-        ("security.certificates.pseudonym_change", "0s"),
-    ])
-}
-
-#[derive(PartialEq)]
-enum Urgency {
-    Beacon,
-    Alert,
-}
-
-fn station(
-    seed: u64,
-    id: NodeId,
-    device: &Rc<Profile>,
-    settings: Settings,
-    directory: &Rc<Directory>,
-) -> Node {
-    let protocol = Protocol::find(&settings.security.protocol).unwrap();
-    let mut node =
-        Node::new(Context::new(seed, id, Rc::clone(device), settings.into(), Rc::clone(directory)), protocol);
-    node.add_broadcasts();
-    node
-}
-
-#[derive(Debug, Clone)]
-struct Sent {
-    from: u32,
-    purpose: Purpose,
-    frames: Vec<Vec<u8>>,
-}
-
-impl Sent {
-    fn data(&self) -> &[u8] {
-        match (wsmp::read(&self.frames[0]), self.frames.len()) {
-            (Some(wsmp::Content::Whole(data)), 1) => data,
-            _ => panic!("it is in fragments"),
-        }
-    }
-}
-
-/// Stations in virtual time, between which the test carries the frames.
-struct Bench {
-    now: Time,
-    nodes: Vec<Node>,
-    messages: usize,
-    outputs: Vec<Event>,
-    work: BTreeMap<NodeId, Vec<Work>>,
-}
-
-impl Bench {
-    fn on(device: &str, all: impl IntoIterator<Item = Settings>) -> Self {
-        let (directory, device) = (Directory::new(1, Vec::new()), Rc::new(Profile::builtin(device).unwrap()));
-        let nodes =
-            (0..).zip(all).map(|(id, settings)| station(1, id, &device, settings, &directory)).collect();
-        Self { now: Time::ZERO, nodes, messages: 0, outputs: Vec::new(), work: BTreeMap::new() }
-    }
-
-    /// What a station's CPU has been given since the last call, up to its last poll.
-    fn take_work(&mut self, station: NodeId) -> Vec<Work> {
-        self.work.remove(&station).unwrap_or_default()
-    }
-
-    fn pair(settings: &Settings) -> Self {
-        Self::on("ideal", [settings.clone(), settings.clone()])
-    }
-
-    fn wait(&mut self, milliseconds: u64) {
-        self.now = self.now + Duration::from_millis(milliseconds);
-    }
-
-    /// What the station transmits now. The rest goes to `outputs`.
-    fn poll(&mut self, from: u32) -> Vec<Sent> {
-        let node = &mut self.nodes[from as usize];
-        node.handle_timeout(self.now);
-        let mut sent = Vec::new();
-        for (_, event) in node.take_events() {
-            match event {
-                Event::Frames { purpose, frames } => sent.push(Sent { from, purpose, frames }),
-                Event::Work(work) => self.work.entry(from).or_default().push(work),
-                other => self.outputs.push(other),
-            }
-        }
-        sent
-    }
-
-    fn queue(&mut self, from: u32, urgency: Urgency, payload: &[u8]) {
-        self.messages += 1;
-        let message = Message {
-            id: MessageId(self.messages),
-            is_beacon: urgency == Urgency::Beacon,
-            payload,
-            attached: &[],
-        };
-        self.nodes[from as usize].handle(self.now, Input::Send { peer: BROADCAST, message });
-    }
-
-    fn send(&mut self, from: u32, urgency: Urgency, payload: &[u8]) -> Sent {
-        self.wait(100);
-        self.queue(from, urgency, payload);
-        self.poll(from).remove(0)
-    }
-
-    fn beacon(&mut self, from: u32) -> Sent {
-        self.send(from, Urgency::Beacon, &[7; 200])
-    }
-
-    fn hand(&mut self, to: u32, sent: &Sent) -> Vec<Sent> {
-        let label = sent.purpose.message().unwrap_or(UNLABELLED);
-        for bytes in &sent.frames {
-            self.nodes[to as usize]
-                .handle(self.now, Input::Frame { from: sent.from, label, bytes, attached: &[] });
-        }
-        self.poll(to)
-    }
-
-    fn outcomes(&mut self) -> Vec<Result<Vec<u8>, Loss>> {
-        let outcome = |output| match output {
-            Event::Deliver { payload, .. } => Some(Ok(payload)),
-            Event::Drop { cause, .. } => Some(Err(cause)),
-            _ => None,
-        };
-        self.outputs.drain(..).filter_map(outcome).collect()
-    }
-
-    /// `None` if the message is still incomplete.
-    fn carry(&mut self, to: u32, sent: &Sent) -> Option<Result<(), Loss>> {
-        self.hand(to, sent);
-        self.outcomes().pop().map(|outcome| outcome.map(drop))
-    }
-
-    fn beacons(&mut self, count: usize) -> Vec<Result<(), Loss>> {
-        let mut one = |_| {
-            let sent = self.beacon(0);
-            self.carry(1, &sent).unwrap()
-        };
-        (0..count).map(&mut one).collect()
-    }
-
-    /// Sends, to no one, until the next beacon is the first of a cycle.
-    fn skip_to_cycle(&mut self) {
-        let mut is_digest = || {
-            let sent = self.beacon(0);
-            sent.frames.len() == 1
-                && matches!(dot2::read_signed(sent.data()).unwrap().signer, dot2::SignerId::Digest(_))
-        };
-        while !is_digest() {}
-        while is_digest() {}
-        (1..5).for_each(|_| drop(self.beacon(0)));
-    }
-}
-
-const UNKNOWN: Result<(), Loss> = Err(Loss::UnknownCertificate);
 
 /// The sizes are those of Vanetza's ASN.1 module, encoded by another tool: 93 B with a digest, one more from a payload of
 /// 128 and two from 256. Its ticket of 148 B has 16 B more of permissions than ours.
@@ -225,7 +59,7 @@ fn the_certificate_goes_by_time_unless_a_count_is_given() {
                 bench.queue(station, Urgency::Beacon, b"here");
                 let sent = bench.poll(station).remove(0);
                 let signer = dot2::read_signed(sent.data()).unwrap().signer;
-                places.extend(matches!(signer, dot2::SignerId::Certificate(_)).then_some(place));
+                places.extend(matches!(signer, dot2::SignerId::Certificates { .. }).then_some(place));
             }
             bench.wait(interval_ms);
         }
@@ -445,23 +279,28 @@ proptest! {
     #![proptest_config(pqsim_testing::seeded(96))]
 
     #[test]
-    fn fragments_fit_the_msdu_as_accounted_and_join_in_any_order(bytes in prop_oneof![1..300_usize, 2280..2300_usize, 1..20_000_usize], turn in 0..9_usize) {
-        let data: Vec<_> = (0..bytes).map(|index| (index % 251) as u8).collect();
-        let mut frames = wsmp::split(9, &data);
+    fn fragments_fit_the_msdu_as_accounted_and_enough_of_them_join_in_any_order(
+        bytes in prop_oneof![1..300_usize, 2280..2300_usize, 1..20_000_usize],
+        largest_msdu in prop_oneof![Just(2304), 256..2304_usize],
+        repair_percent in prop_oneof![Just(0), 1..=100_usize],
+        order: u64,
+    ) {
+        let (splitting, data) = (wave::Splitting { largest_msdu, repair_percent }, Vec::from_iter((0..bytes).map(|index| (index % 251) as u8)));
+        let mut frames = wsmp::split(splitting, 9, &data);
         let sizes: Vec<_> = frames.iter().map(|frame| frame.len() + wsmp::LINK_BYTES).collect();
-        prop_assert_eq!(&sizes, &wave::frames(bytes).iter().map(|frame| frame.psdu()).collect::<Vec<_>>());
-        prop_assert!(sizes.iter().all(|psdu| psdu - wave::MAC_BYTES <= 2304));
-        let count = frames.len();
-        frames.rotate_left(turn % count);
+        prop_assert_eq!(&sizes, &splitting.frames(bytes).iter().map(|frame| frame.psdu()).collect::<Vec<_>>());
+        prop_assert!(sizes.iter().all(|psdu| psdu - wave::MAC_BYTES <= largest_msdu));
+        rand::seq::SliceRandom::shuffle(&mut frames[..], &mut pqsim_base::random::stream(order, 0, "order"));
         let mut buffers = Reassembly::new(NonZeroUsize::MIN);
         let mut add = |frame: &Vec<u8>| buffers.add(Time::ZERO, (0, UNLABELLED), wsmp::read(frame).unwrap(), |_| panic!());
         let joined: BTreeMap<_, _> = (1..).zip(&frames).filter_map(|(nth, frame)| Some((nth, add(frame)?))).collect();
-        prop_assert_eq!(joined, BTreeMap::from([(count, data)]));
+        prop_assert_eq!(joined, BTreeMap::from([(splitting.needed(bytes), data)]));
     }
 
     #[test]
-    fn no_bit_of_a_signed_message_can_change_unnoticed(signature in prop::sample::select(&["ECDSA-P256", "Ed25519"][..]), place: prop::sample::Index, bit in 0..8_u8) {
-        let settings = signed(signature);
+    fn no_bit_of_a_signed_message_can_change_unnoticed(signature in prop::sample::select(&["ECDSA-P256", "Ed25519"][..]), implicit: bool, place: prop::sample::Index, bit in 0..8_u8) {
+        let mut settings = signed(signature);
+        settings.security.certificates.implicit = implicit && signature == "ECDSA-P256";
         let mut bench = Bench::pair(&settings);
         let mut alert = bench.send(0, Urgency::Alert, b"stop");
         let bytes = alert.data().len();

@@ -3,10 +3,14 @@
 #[cfg(test)]
 mod broadcast_tests;
 #[cfg(test)]
+mod certificate_tests;
+#[cfg(test)]
 mod datagram_tests;
 mod pair;
 #[cfg(test)]
 mod routing_tests;
+#[cfg(test)]
+mod stations_bench;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -15,6 +19,7 @@ use std::rc::Rc;
 pub use pair::Pair;
 use pqsim_base::ids::{MessageId, NodeId};
 use pqsim_base::time::Time;
+use pqsim_protocols::ieee1609::wsmp::Address;
 
 use crate::agenda::{Deferred, StreamStep, Timer};
 use crate::agility::Update;
@@ -24,7 +29,7 @@ use crate::event::{Control, Event, Loss, Tier, UNLABELLED};
 use crate::link::Path;
 use crate::session::{Message, Protocol};
 use crate::tcp::{ConnectionId, Signal};
-use crate::transport::broadcasts::Broadcasts;
+use crate::transport::broadcasts::{Broadcasts, Pace};
 use crate::transport::datagrams::Channel;
 use crate::transport::forger::Forger;
 use crate::transport::routing::SignedRouting;
@@ -54,6 +59,7 @@ pub enum Input<'a> {
     },
     Frame {
         from: NodeId,
+        source: Address,
         label: MessageId,
         bytes: &'a [u8],
         attached: &'a [u8],
@@ -141,10 +147,10 @@ impl Node {
             Input::Datagram { from, label, bytes } => {
                 self.with_channel(from, |channel, cx| channel.handle_datagram(cx, bytes, label))
             }
-            Input::Frame { from, label, bytes, attached } => {
-                broadcasts
-                    .iter_mut()
-                    .for_each(|broadcasts| broadcasts.handle_frame(cx, (from, label), bytes, attached));
+            Input::Frame { from, source, label, bytes, attached } => {
+                broadcasts.iter_mut().for_each(|broadcasts| {
+                    broadcasts.handle_frame(cx, (from, label), (source, bytes), attached)
+                });
             }
             Input::Tcp(id, signal) => {
                 self.with_streams(|streams, cx| streams.handle_tcp(cx, id, signal));
@@ -164,10 +170,19 @@ impl Node {
         while let Some(timer) = self.cx.agenda.take_timer(now) {
             match timer {
                 Timer::Application(number) => {
-                    let payload = self.applications[number].take();
-                    self.cx.agenda.set(timer, self.applications[number].next_due());
-                    return Some(payload);
+                    let pace =
+                        self.broadcasts.as_ref().map_or(Pace::free(now), |broadcasts| broadcasts.pace(now));
+                    let application = &mut self.applications[number];
+                    let payload = application.is_ready(&self.cx, pace).then(|| application.take());
+                    self.cx.agenda.set(timer, application.next_due());
+                    if payload.is_some() {
+                        return payload;
+                    }
                 }
+                Timer::Congestion => self
+                    .broadcasts
+                    .iter_mut()
+                    .for_each(|broadcasts| broadcasts.measure_congestion(&mut self.cx)),
                 Timer::Suites => self.update_suites(),
                 Timer::Forger => {
                     self.forger.iter_mut().for_each(|forger| forger.send(&mut self.cx, self.routing.as_mut()))
@@ -233,6 +248,7 @@ impl Node {
                 (Deferred::Broadcast(purpose, bytes), Some(broadcasts)) => {
                     broadcasts.transmit(cx, purpose, &bytes)
                 }
+                (Deferred::ChangeAddress(address), Some(broadcasts)) => broadcasts.change_address(address),
                 (Deferred::Wake(number), Some(broadcasts)) => broadcasts.session.wake(cx, number),
                 (_, None) => {}
             }

@@ -29,6 +29,7 @@ use pqsim_base::time::Time;
 use pqsim_crypto::Scheme;
 use pqsim_device::cpu::Job;
 use pqsim_protocols::Algorithms;
+use pqsim_protocols::ieee1609::wsmp::Address;
 use pqsim_protocols::tls::{Negotiated, Output};
 pub use signed::SIGNED;
 pub use tls::TLS13;
@@ -184,6 +185,11 @@ pub trait Session {
     fn advance(&mut self, cx: &mut Context, peer: &mut Peer) {}
 
     fn poll_timeout(&self) -> Option<Time> {
+        None
+    }
+
+    /// The source that its broadcasts must have, lest the link tell who is behind a pseudonym.
+    fn link_address(&self) -> Option<Address> {
         None
     }
 

@@ -8,7 +8,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::key::{EVERY, MESH, NS3, V2X, VEINS, WIRED};
+use super::key::{EVERY, MESH, NS3, V2X, VEINS, WIRED, parameter};
 use super::quantity::Frequency;
 
 section!(Devices {
@@ -17,6 +17,10 @@ section!(Devices {
     node: Device = "esp32-p4", for [MESH, V2X.default("raspberry-pi-4"), WIRED.default("raspberry-pi-4"), NS3, VEINS];
     /// The hardware of the border router, the roadside units or the server.
     root: Device = "raspberry-pi-4", for [MESH, V2X, WIRED.default("desktop"), NS3, VEINS];
+    /// How many operations a station runs at once, each at the profile's speed.
+    cores: u32 = "1", in "1" to "64", for [V2X, parameter("cores")];
+    /// Further units that do all the checking of signed messages, so that signing never waits for that.
+    verifiers: u32 = "0", in "0" to "64", for [V2X, parameter("verifiers")];
     /// `central`, `low` or `high`: where in its error range each estimated cost is taken.
     estimates: Estimates = "central", for EVERY;
 });

@@ -224,7 +224,9 @@ mod tests {
 
     #[test]
     fn the_largest_payloads_are_the_protocols_own() {
-        for (kind, most) in [("mesh", oscore::MAX_PAYLOAD), ("v2x", wave::MAX_PAYLOAD)] {
+        for (kind, most) in
+            [("mesh", oscore::MAX_PAYLOAD), ("v2x", wave::Splitting::default().largest_payload())]
+        {
             let with = |bytes: usize| serde_json::json!({"network": {"kind": kind}, "traffic": {"payload": format!("{bytes}B")}});
             assert_eq!([most, most + 1].map(|bytes| Settings::from_tree(with(bytes)).is_ok()), [true, false]);
         }

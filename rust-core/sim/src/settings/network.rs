@@ -5,7 +5,9 @@ use pqsim_protocols::frag::lowpan::Addressing;
 use pqsim_protocols::rpl::{self, Objective};
 
 use super::key::{MESH, V2X, WIRED, attribute, parameter};
-use super::quantity::{Attenuation, Current, Length, Power, Rate, Span, Speed, Voltage};
+use super::quantity::{
+    Attenuation, Current, Density, Length, Power, Rate, Share, Size, Span, Speed, Voltage,
+};
 use super::{AccessCategory, Kind, RoadsideUnits, Setting, WiredLink};
 
 section!(Network {
@@ -14,6 +16,8 @@ section!(Network {
     /// A mesh's nodes or the gateways, with the root as node 0; or the cars. By default 10, or all that a file of positions
     /// or your own SUMO scenario has. Of SUMO's cars, only the first so many get a radio.
     nodes: Option<u32>, in "2" to "20000", for [MESH, V2X.within("1", "20000"), WIRED];
+    /// In place of `nodes`: the cars on each kilometre of a `highway`, over all its lanes.
+    density: Option<Density>, in "0.01/km" to "3000/km", for [V2X];
     layout: Layout;
     /// `context` compresses the addresses' prefix away, and `global` sends them whole.
     addressing: Addressing = "context", for [MESH];
@@ -21,6 +25,8 @@ section!(Network {
     range: Length = "300m", in "1m" to "100km", for [V2X, attribute("Range").within("0m", "1e300m"), parameter("range")];
     /// A count, spread from west to east, or a list of `{x, y}`. They are the first nodes, send no beacons, and repeat alerts.
     roadside_units: RoadsideUnits = "0", for [V2X];
+    /// What slows the beacons on a loaded channel: `none`, `j2945`, `etsi-dcc` (the adaptive one) or `etsi-dcc-reactive`.
+    congestion_control: CongestionControl = "none", for [V2X];
     radio: Radio;
     rpl: Rpl, for [MESH];
     limits: Limits;
@@ -62,7 +68,25 @@ section!(Radio {
     power: Power = "0dBm", in "-32dBm" to "31dBm", for [MESH, V2X.default("13.0103dBm").within("-30dBm", "45dBm")];
     /// The weakest frame that a radio locks onto. By default the chip's in a mesh, and for vehicles 4 dB above `noise`.
     sensitivity: Option<Power>, in "-106.58dBm" to "-60dBm", for [MESH, V2X.within("-130dBm", "-40dBm")];
-    /// Of the log-distance loss. There are no buildings and no fading.
+    /// `log-distance`, `two-ray` (ground), or on Veins `two-ray-interference`.
+    path_loss: PathLoss = "log-distance", for [V2X];
+    /// Of every station, for the two-ray models.
+    antenna_height: Length = "1.5m", in "0.1m" to "50m", for [V2X];
+    /// `none`, or `nakagami`, which is drawn anew for each frame at each receiver.
+    fading: Fading = "none", for [V2X];
+    /// Nakagami's m at every distance. Unset, it is 1.5 within 80 m and 0.75 beyond.
+    nakagami_m: Option<f64>, in "0.5" to "100", for [V2X];
+    /// Whether the buildings of your own SUMO scenario weaken frames. Only Veins can do that.
+    buildings: Option<bool>, for [V2X];
+    /// The loss at each outer wall of a building.
+    wall_loss: Attenuation = "9dB", in "0dB" to "200dB", for [V2X];
+    /// The loss over each metre inside one.
+    indoor_loss: Attenuation = "0.4dB", in "0dB" to "200dB", for [V2X];
+    /// The largest MSDU. A larger message goes in fragments.
+    largest_frame: Size = "2304B", in "256B" to "2304B", for [V2X, parameter("largestFrame")];
+    /// A fragmented message gets this share more fragments, rounded up, from a Reed-Solomon code. So many may then be lost.
+    repair_fragments: Share = "0", for [V2X, parameter("repairFragments")];
+    /// Of the log-distance loss.
     path_loss_exponent: f64 = "3", in "1" to "10", for [MESH, V2X.default("2")];
     /// The loss over the first metre. The default is free space's at 2,405 MHz.
     reference_loss: Attenuation = "40.07dB", in "0dB" to "200dB", for [MESH];
@@ -146,6 +170,9 @@ choice!(LayoutKind {
     /// Cars that SUMO drives.
     Sumo,
 });
+choice!(PathLoss { LogDistance, TwoRay, TwoRayInterference });
+choice!(Fading { None, Nakagami });
+choice!(CongestionControl { None, J2945, EtsiDcc, EtsiDccReactive });
 choice!(Roads {
     /// One road of `length`.
     Straight,

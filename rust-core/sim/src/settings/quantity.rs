@@ -49,6 +49,8 @@ quantity!(Frequency(Hertz): "a frequency", "240MHz", [("GHz", 1e9), ("MHz", 1e6)
 quantity!(Rate(BitsPerSecond): "a rate", "10Mbps", [("Gbps", 1e9), ("Mbps", 1e6), ("kbps", 1e3), ("bps", 1.0)],
     [("Gb/s", "Gbps"), ("Gbit/s", "Gbps"), ("Mb/s", "Mbps"), ("Mbit/s", "Mbps"), ("kb/s", "kbps"), ("kbit/s", "kbps")]);
 quantity!(Speed(MetresPerSecond): "a speed", "25m/s", [("m/s", 1.0), ("km/h", 1.0 / 3.6), ("mph", 0.44704)]);
+quantity!(Density(CarsPerKilometre): "a density", "40/km", [("/km", 1.0)],
+    [("cars/km", "/km"), ("veh/km", "/km"), ("vehicles/km", "/km")]);
 quantity!(Current(Milliamperes): "a current", "6.4mA", [("A", 1e3), ("mA", 1.0), ("uA", 1e-3)], [("µA", "uA"), ("μA", "uA")]);
 quantity!(Voltage(Volts): "a voltage", "3V", [("V", 1.0), ("mV", 1e-3)]);
 quantity!(Share(Fraction): "a share", "0.05 or 5%", [("", 1.0), ("%", 0.01)]; Form::Number(""), ["0", "1"]);

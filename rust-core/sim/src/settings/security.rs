@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{MESH, NS3, V2X, WIRED, attribute, parameter};
 use super::quantity::{Share, Size, Span};
-use super::{Certificates, Crypto, KemBroadcast, Named, Setting, Settings, Tls, Words};
+use super::{Certificates, Crypto, KemBroadcast, Named, Setting, Settings, Tls, Verification, Words};
 
 section!(Security {
     /// What protects the messages. The manual lists the protocols that each kind of network runs. An ns-3 program's TCP
@@ -55,16 +55,18 @@ section!(Security {
     /// rank, by default every 10s.
     forged_dio: Option<ForgedDio>, for [MESH];
     /// Named pairs of a KEM and a signature. `default` is `kem` with `signature`.
-    suites: BTreeMap<String, Suite>, for [MESH, WIRED];
-    /// Named sets of nodes, and the suites that each supports. `root` and `others` always exist.
-    groups: BTreeMap<String, Group>, for [MESH, WIRED];
+    suites: BTreeMap<String, Suite>, for [MESH, V2X, WIRED];
+    /// Named sets of nodes, and the suites that each supports. `root` and `others` always exist. A vehicle signs with
+    /// its first suite, and accepts only those that it supports.
+    groups: BTreeMap<String, Group>, for [MESH, V2X, WIRED];
     /// A list of `{time, supports, groups, spread}`: from `time`, those groups (by default all, the root too) support
     /// those suites. The change reaches the root at once, and each other node at a time drawn within `spread`.
-    changes: Vec<Change>, for [MESH, WIRED];
+    changes: Vec<Change>, for [MESH, V2X, WIRED];
     /// A signed message that is older than this when it arrives is dropped.
     max_age: Span = "2s", in "1ms" to "365d", for [V2X, parameter("maxAge").within("1ns", "365d")];
     /// Vehicles' certificates.
     certificates: Certificates;
+    verification: Verification;
     kem_broadcast: KemBroadcast;
 });
 
@@ -126,7 +128,7 @@ section!(Suite {
 section!(Group {
     /// Its nodes, as numbers and ranges: `[1-10, 15]`.
     nodes: Option<Words>;
-    /// In place of `nodes`: a share of all sensors or gateways, drawn from the seed among those that no group lists.
+    /// In place of `nodes`: a share of all sensors, cars or gateways, drawn from the seed among those that no group lists.
     share: Option<Share>;
     /// Its suites at the start, the preferred first. By default `default`, and for the root all that are in use.
     supports: Option<Words>;

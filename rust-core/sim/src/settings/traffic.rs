@@ -1,13 +1,17 @@
 //! `traffic`.
 
-use super::Alert;
 use super::key::{MESH, V2X, WIRED, attribute, parameter};
 use super::quantity::{Share, Size, Span};
+use super::{Alert, Beaconing};
 use crate::replay::Format;
 
 section!(Traffic {
     /// The size of a reading or a beacon. Cars send no beacons if it is `0B`.
     payload: Size = "64B", in "1B" to "65527B", for [MESH, V2X.default("200B").within("0B", "583185B"), WIRED];
+    /// If set, each beacon's size is drawn evenly between `payload` and this.
+    largest_payload: Option<Size>, in "1B" to "583185B", for [V2X];
+    /// `periodic`, or `cam`: each `interval` a car checks ETSI's conditions for a cooperative awareness message.
+    beacons: Beaconing = "periodic", for [V2X];
     /// The time between a node's messages. A beacon's is drawn within 5 % of it.
     interval: Span = "1min", in "1ms" to "365d", for [MESH, V2X.default("100ms"), WIRED];
     /// Each gap between a node's readings is drawn within this share of the interval, either way. At a half, a reading's

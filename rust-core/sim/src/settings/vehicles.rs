@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use pqsim_crypto::Signer;
+use pqsim_protocols::frag::wave::Splitting;
+use pqsim_protocols::ieee1609::certificate::{Form, is_standard};
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::key::{V2X, parameter};
-use super::quantity::{Length, Size, Span};
-use super::{Kind, Named, Setting, Settings, decode};
+use super::quantity::{Length, Share, Size, Span};
+use super::{Kind, Named, Radio, Setting, Settings, decode};
 
 section!(Certificates {
     /// A beacon carries the certificate if none has for this long, and its digest otherwise. Other messages always do.
@@ -24,6 +26,19 @@ section!(Certificates {
     pseudonym_change: Span = "300s", for [V2X, parameter("pseudonymChange")];
     /// The partially hybrid scheme: the authority signs each certificate with this scheme too.
     countersignature: Option<Named<Signer>>, for [V2X, parameter("countersignature").unset_by("")];
+    /// Whether pseudonyms have implicit certificates, as in North America. Only ECDSA-P256 can.
+    implicit: bool = "false", for [V2X, parameter("implicitCertificates")];
+    /// How many authorities' certificates go with a pseudonym's, its issuer's first.
+    chain: u8 = "0", in "0" to "4", for [V2X, parameter("certificateChain")];
+    /// The share of the cars that each have an issuer of their own, which no other station holds at first.
+    unknown_issuers: Share = "0", for [V2X, parameter("unknownIssuers")];
+});
+
+section!(Verification {
+    /// Verify on demand: a beacon that states a position further away than this is accepted unverified. Unset, none is.
+    within: Option<Length>, in "0m" to "100km", for [V2X];
+    /// The share of those beacons that is verified all the same, drawn at random.
+    beyond: Share = "0", for [V2X];
 });
 
 section!(KemBroadcast {
@@ -48,6 +63,7 @@ section!(Alert {
     unsigned_first: bool = "false";
 });
 
+choice!(Beaconing { Periodic, Cam });
 choice!(Announcers { RoadsideUnits, All });
 choice!(AccessCategory { Voice, Video, BestEffort, Background });
 
@@ -75,6 +91,34 @@ impl AccessCategory {
 impl Certificates {
     /// SAE J2945/1's vMaxCertDigestInterval.
     pub const USUAL_INTERVAL: Span = Span::seconds(0.45);
+
+    /// Refuses what stations that sign with `signer` cannot have.
+    pub fn check(&self, signer: &Signer) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            !self.implicit || is_standard(signer),
+            "only ECDSA-P256 has implicit certificates, and {signer} needs explicit ones"
+        );
+        anyhow::ensure!(
+            self.countersignature.is_none() || self.chain == 0 && self.unknown_issuers.0 == 0.0,
+            "a countersignature comes from an issuer that all stations hold, so it goes with no chain and no unknown issuer"
+        );
+        Ok(())
+    }
+
+    /// Of a pseudonym's certificate.
+    pub fn form(&self) -> Form {
+        if self.implicit { Form::Implicit } else { Form::Explicit }
+    }
+}
+
+impl Radio {
+    pub fn splitting(&self) -> Splitting {
+        Splitting {
+            largest_msdu: self.largest_frame.0 as usize,
+            // A share such as 7 % is a little more than that as a float.
+            repair_percent: (self.repair_fragments.0 * 100.0 - 1e-9).ceil() as usize,
+        }
+    }
 }
 
 impl Settings {
@@ -91,6 +135,17 @@ impl Settings {
 impl Setting for RoadsideUnits {}
 
 impl RoadsideUnits {
+    /// Among roads with these two opposite corners.
+    pub fn places(&self, [[west, south], [east, north]]: [[f64; 2]; 2]) -> Vec<[f64; 2]> {
+        match *self {
+            Self::At(ref places) => places.iter().map(|place| [place.x.0, place.y.0]).collect(),
+            Self::Count(count) => {
+                let x = |unit| west + (east - west) * (f64::from(unit) + 0.5) / f64::from(count);
+                (0..count).map(|unit| [x(unit), f64::midpoint(south, north)]).collect()
+            }
+        }
+    }
+
     pub fn count(&self) -> u32 {
         match self {
             Self::Count(count) => *count,

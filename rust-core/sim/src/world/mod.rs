@@ -18,6 +18,7 @@ use embedding::Embedding;
 pub use embedding::{Exemption, FromSocket, TcpEnds, Treatment, Udp};
 use pqsim_base::ids::{MessageId, NodeId, ROOT};
 use pqsim_base::time::Time;
+use pqsim_protocols::ieee1609::wsmp::Address;
 use vehicles::Traffic;
 
 use crate::accounts::{Accounts, DatagramId, Observation, Results};
@@ -42,9 +43,10 @@ pub enum Input<'a> {
         label: Option<DatagramId>,
         bytes: &'a [u8],
     },
-    /// A WSM. An embedding also names the message that it is part of, and adds the fields of that.
+    /// A WSM with its source address. An embedding also names the message that it is part of, and adds the fields of that.
     Frame {
         from: NodeId,
+        source: Address,
         label: Option<u64>,
         message: Option<MessageId>,
         bytes: &'a [u8],
@@ -102,6 +104,7 @@ pub enum Output {
     },
     /// A WSM for the node's MAC to broadcast. The core bounds that queue, so the MAC must drop nothing itself.
     Frame {
+        source: Address,
         label: u64,
         message: Option<MessageId>,
         is_last: bool,
@@ -191,11 +194,13 @@ impl World {
     pub fn new(spec: &Rc<Spec>, road: Option<&dyn Road>) -> Self {
         let settings = Rc::new(spec.settings.clone());
         let groups =
-            spec.plan.as_ref().map(|plan| plan.assign(settings.seed, spec.nodes())).unwrap_or_default();
+            spec.plan.as_ref().map(|plan| plan.assign(settings.seed, spec.members())).unwrap_or_default();
         let directory = Directory::new(settings.seed, spec.suites());
         let mut world = Self::empty(directory, Some(Accounts::new(spec, road, &groups)));
         match road {
-            Some(road) => world.traffic = Some(Traffic::new(Rc::clone(spec), settings, road.bounds())),
+            Some(road) => {
+                world.traffic = Some(Traffic::new(Rc::clone(spec), settings, road.bounds(), groups))
+            }
             None => world.build(spec, &settings, &groups),
         }
         world
@@ -221,11 +226,11 @@ impl World {
                     .unwrap_or(UNLABELLED);
                 self.pass(now, id, node::Input::Datagram { from, label, bytes })?;
             }
-            Input::Frame { from, label, bytes, .. } if self.traffic.is_some() => {
-                self.receive_frame(now, (id, from), label, bytes)?
+            Input::Frame { from, source, label, bytes, .. } if self.traffic.is_some() => {
+                self.receive_frame(now, (id, from), label, (source, bytes))?
             }
-            Input::Frame { from, label, message, bytes, attached } => {
-                self.receive_broadcast(now, (id, from), (label, message), (bytes, attached))?
+            Input::Frame { from, source, label, message, bytes, attached } => {
+                self.receive_broadcast(now, (id, from), (label, message), (source, bytes, attached))?
             }
             Input::FrameStarted { label, psdu_bytes, airtime } => {
                 self.start_frame(now, (id, label), (psdu_bytes, airtime))
@@ -336,12 +341,12 @@ impl World {
                     self.outputs
                         .push((id, Output::Datagram { to: peer, label, message: purpose.message(), bytes }));
                 }
-                Event::Frames { purpose, frames } => {
+                Event::Frames { purpose, source, frames, spare } => {
                     let (labels, message) =
-                        (self.queue_frames(now, (id, purpose), &frames), purpose.message());
+                        (self.queue_frames(now, (id, purpose), (&frames, spare)), purpose.message());
                     let left = (0..frames.len()).rev();
                     let frame = |((label, bytes), left)| {
-                        (id, Output::Frame { label, message, is_last: left == 0, bytes })
+                        (id, Output::Frame { source, label, message, is_last: left == 0, bytes })
                     };
                     self.outputs.extend(labels.into_iter().zip(frames).zip(left).map(frame));
                 }

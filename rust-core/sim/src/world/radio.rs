@@ -61,8 +61,10 @@ impl World {
     pub(super) fn sample_road(&mut self, now: Time) {
         let operations =
             self.nodes.values_mut().map(|node| node.cx.cpu.job(now, Purpose::Own).backlog()).sum();
+        let stations = self.nodes.values().filter_map(|node| node.broadcasts.as_ref());
+        let slowing = stations.map(|own| 1.0 / own.pace(now).rate).sum();
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        vehicles.road_stepped(recorder, now, operations);
+        vehicles.road_stepped(recorder, now, operations, slowing);
     }
 
     /// Call [`Self::sense`] first.

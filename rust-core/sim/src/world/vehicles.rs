@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use pqsim_base::ids::{BROADCAST, NodeId, Purpose};
 use pqsim_base::random;
 use pqsim_base::time::{Time, earliest};
+use pqsim_protocols::ieee1609::wsmp::Address;
 use rand::{Rng, RngExt};
 
 use super::radio::accounts_of;
@@ -15,10 +16,11 @@ use super::{Output, Step, World};
 use crate::accounts::{NodeRecord, Sending};
 use crate::application::Beacons;
 use crate::event::UNLABELLED;
+use crate::motion::Motion;
 use crate::node::{Input, Node};
 use crate::road::{self, Car, Point, Road};
 use crate::session::Message;
-use crate::settings::{RoadsideUnits, Settings};
+use crate::settings::Settings;
 use crate::spec::Spec;
 
 const AFTER_UNSIGNED: Duration = Duration::from_secs(1);
@@ -36,6 +38,8 @@ pub(super) struct Traffic {
     settings: Rc<Settings>,
     /// They are the first nodes, and the cars follow.
     roadside_units: Vec<Point>,
+    /// Of each of the [`Spec::members`].
+    groups: Vec<usize>,
     stations: BTreeMap<NodeId, Station>,
     next_step: Time,
     timers: BTreeSet<(Time, NodeId)>,
@@ -47,25 +51,21 @@ pub(super) struct Traffic {
 
 impl Traffic {
     /// `bounds` are two opposite corners of the roads.
-    pub fn new(spec: Rc<Spec>, settings: Rc<Settings>, [[west, south], [east, north]]: [Point; 2]) -> Self {
-        let roadside_units = match settings.network.roadside_units {
-            RoadsideUnits::At(ref places) => places.iter().map(|place| [place.x.0, place.y.0]).collect(),
-            RoadsideUnits::Count(count) => {
-                let x = |unit| west + (east - west) * (f64::from(unit) + 0.5) / f64::from(count);
-                (0..count).map(|unit| [x(unit), f64::midpoint(south, north)]).collect()
-            }
-        };
+    pub fn new(spec: Rc<Spec>, settings: Rc<Settings>, bounds: [Point; 2], groups: Vec<usize>) -> Self {
+        let roadside_units = settings.network.roadside_units.places(bounds);
         let (mut warnings, mut alert) = (VecDeque::new(), None);
         if let Some(keys) = &settings.traffic.alert {
             let time = Time(keys.time.duration());
             warnings.extend(keys.unsigned_first.then_some((time, Sending::UnsignedAlert)));
             warnings
                 .push_back((if keys.unsigned_first { time + AFTER_UNSIGNED } else { time }, Sending::Alert));
-            random::stream(settings.seed, 0, "alert")
-                .fill_bytes(alert.insert(vec![0; keys.payload.0 as usize]));
+            let bytes = alert.insert(vec![0; keys.payload.0 as usize]);
+            random::stream(settings.seed, 0, "alert").fill_bytes(bytes);
+            // A beacon starts with a zero.
+            bytes.iter_mut().take(1).for_each(|first| *first |= 0x80);
         }
         let (stations, next_step, timers, crashed) = Default::default();
-        Self { spec, settings, roadside_units, stations, next_step, timers, alert, warnings, crashed }
+        Self { spec, settings, roadside_units, groups, stations, next_step, timers, alert, warnings, crashed }
     }
 
     /// `None` once nothing is left to do before the end.
@@ -142,6 +142,7 @@ impl World {
             self.outputs.push((id, Output::Departed));
         }
         for (id, position) in present {
+            self.nodes.entry(id).and_modify(|node| node.cx.motion = node.cx.motion.moved(now, position));
             match self.traffic().stations.get_mut(&id) {
                 Some(station) if station.position == position => {}
                 Some(_) => self.place(id, position),
@@ -164,13 +165,18 @@ impl World {
         traffic.stations.insert(id, Station { position, timer: None, frames_queued: 0, is_warned: false });
         let (spec, settings, is_roadside_unit) =
             (Rc::clone(&traffic.spec), Rc::clone(&traffic.settings), id < traffic.first_car());
+        let group =
+            traffic.groups.get((id + 1).saturating_sub(traffic.first_car()) as usize).copied().unwrap_or(0);
         let mut node = Node::new(self.context(&spec, &settings, id, is_roadside_unit), spec.protocol);
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
         let device = node.cx.cpu.profile().name().into();
         recorder.add_node(id, NodeRecord { is_root: is_roadside_unit, device, ..NodeRecord::default() });
-        vehicles.add_station(recorder, now, id, &settings);
+        vehicles.add_station(recorder, now, (id, group), &settings);
         self.place(id, position);
-        node.cx.now = now;
+        (node.cx.now, node.cx.motion) = (now, Motion { time: now, position, velocity: [0.0; 2] });
+        if let Some(plan) = &spec.plan {
+            node.negotiate(plan.groups[group].supports.clone(), plan.updates(settings.seed, id, group));
+        }
         node.add_broadcasts();
         Beacons::new(now, id, &settings)
             .filter(|_| !is_roadside_unit)
@@ -185,11 +191,7 @@ impl World {
         vehicles.settle(recorder, now);
         self.raise_alert(now)?;
         while let Some(&(_, id)) = self.traffic().timers.first().filter(|(due, _)| *due <= now) {
-            while let Some(mut beacon) = self.node(id)?.handle_timeout(now) {
-                // Short random beacons could pass for the warning.
-                if self.traffic().alert.as_ref() == Some(&beacon) {
-                    beacon[0] ^= 1;
-                }
+            while let Some(beacon) = self.node(id)?.handle_timeout(now) {
                 let freshness = self.traffic().settings.traffic.freshness.duration();
                 self.broadcast(now, id, &beacon, Sending::Beacon { freshness })?;
             }
@@ -222,7 +224,7 @@ impl World {
         &mut self,
         now: Time,
         (id, purpose): (NodeId, Purpose),
-        frames: &[Vec<u8>],
+        (frames, spare): (&[Vec<u8>], usize),
     ) -> Vec<u64> {
         let fit = self.traffic.as_mut().is_none_or(|traffic| {
             let limit = traffic.settings.network.limits.mac_queue as usize;
@@ -231,7 +233,7 @@ impl World {
             station.map(|station| station.frames_queued += frames.len()).is_some()
         });
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        vehicles.frames_queued(recorder, now, (id, purpose), (frames, fit))
+        vehicles.frames_queued(recorder, now, (id, purpose), (frames, spare, fit))
     }
 
     /// A frame is lost with a sender that leaves while it is on the air.
@@ -240,7 +242,7 @@ impl World {
         now: Time,
         (id, from): (NodeId, NodeId),
         label: Option<u64>,
-        bytes: &[u8],
+        (source, bytes): (Address, &[u8]),
     ) -> Result<()> {
         let Some(cx) = self.nodes.get_mut(&id).map(|node| &mut node.cx) else { return Ok(()) };
         if cx.random.stream("frame loss").random_bool(cx.settings.faults.loss.0) || !self.is_station(from) {
@@ -249,7 +251,7 @@ impl World {
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
         let label =
             label.and_then(|frame| vehicles.frame_arrived(recorder, now, id, frame)).unwrap_or(UNLABELLED);
-        self.pass(now, id, Input::Frame { from, label, bytes, attached: &[] })
+        self.pass(now, id, Input::Frame { from, source, label, bytes, attached: &[] })
     }
 
     /// The car that has driven longest crashes, and warns the others.

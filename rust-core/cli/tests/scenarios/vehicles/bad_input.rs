@@ -35,6 +35,16 @@ fn bad_settings_are_refused_with_their_cause() {
             "no roadside units",
         ),
         ("highway", "security={certificate_every: 5, certificates: {interval: 1s}}", "not both"),
+        ("highway", "network.density=40/km", "is 120 cars, but network.nodes is 60"),
+        ("highway", "network.density=40", "needs a unit"),
+        ("urban", "network.density=40/km", "SUMO decides"),
+        ("highway", "network.radio.buildings=true", "cannot follow SUMO's polygons"),
+        ("highway", "network.radio.path_loss=two-ray-interference", "only Veins has"),
+        ("highway", "security.certificates.implicit=true", "Falcon-512 needs explicit ones"),
+        ("highway", "security.certificates={chain: 1, countersignature: Falcon-512}", "no chain"),
+        ("highway", "security.groups={old: {nodes: [1]}}", "give their `share`"),
+        ("highway", "traffic.largest_payload=100B", "less than the payload"),
+        ("safety", "traffic.payload=4B", "go by the position in a beacon"),
         ("highway", "duration=300d", "beacons; the limit"),
     ] {
         let output = sandbox.pqsim(&["run", scenario, "--set", setting]);

@@ -2,5 +2,7 @@
 
 mod bad_input;
 mod highway;
+mod propagation;
 mod roads;
+mod safety;
 mod steady;

@@ -16,7 +16,7 @@ fn command(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Command {
     command
 }
 
-fn run(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Vec<Row> {
+pub fn run(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Vec<Row> {
     let output = command(sandbox, scenario, settings).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     read_csv(sandbox.path("out/runs.csv"))

@@ -22,6 +22,7 @@ pub fn add(page: &mut Page, campaign: &Campaign) {
     if let Some(shortfall) = campaign.shortfall() {
         page.warning(format!("{shortfall}."));
     }
+    campaign.breaking_points().into_iter().for_each(|sentence| page.finding(sentence));
     if campaign.has_budget() {
         page.finding(budget_finding(campaign));
     }

@@ -1,4 +1,4 @@
-//! The RPL tree of a mesh, and delivery by distance between vehicles.
+//! The RPL tree of a mesh, and delivery and awareness by distance between vehicles.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use pqsim_sim::accounts::column;
 
 use super::View;
-use crate::campaign::details::{Details, Node, each_row};
+use crate::campaign::details::{Bands, Node, each_row};
 use crate::campaign::loading::Campaign;
 use crate::campaign::metric::Metric;
 use crate::campaign::statistics::Mean;
@@ -16,15 +16,31 @@ use crate::{Axis, Chart, Page, Plot, Point, Series};
 pub fn add(page: &mut Page, campaign: &Campaign, views: &[View]) -> Result<()> {
     let mut figures = Vec::new();
     for view in views {
-        if let Some(series) = view.series(by_distance) {
-            let y = Axis::linear(Metric::of(column::delivery_ratio).label()).including(0.0).including(100.0);
-            let plot = Chart::new("Delivery by distance", Axis::linear("Distance (m)").including(0.0), y)
-                .lines(&series);
+        let shares = [
+            (
+                "Delivery",
+                "delivery-by-distance",
+                column::delivery_ratio,
+                view.series(|details| by_distance(&details.delivery)),
+            ),
+            (
+                "Awareness",
+                "awareness-by-distance",
+                column::awareness_ratio,
+                view.series(|details| by_distance(&details.awareness)),
+            ),
+        ];
+        for (title, name, column, series) in shares {
+            let Some(series) = series else { continue };
+            let y = Axis::linear(Metric::of(column).label()).including(0.0).including(100.0);
+            let plot =
+                Chart::new(format!("{title} by distance"), Axis::linear("Distance (m)").including(0.0), y)
+                    .lines(&series);
             let has_interval =
                 series.iter().flat_map(|series| &series.points).any(|point| point.interval.is_some());
             let runs = if has_interval { "Means with 95 % intervals" } else { "One run each" };
             let caption = format!("{runs}, at the middle of each band. {}", view.central_estimates());
-            figures.push((view, "delivery-by-distance", plot, caption));
+            figures.push((view, name, plot, caption));
         }
         let delivery = |variant: &&Variant| {
             variant.mean(Metric::of(column::delivery_ratio).column).map_or(0.0, |mean| mean.value)
@@ -53,7 +69,7 @@ pub fn add(page: &mut Page, campaign: &Campaign, views: &[View]) -> Result<()> {
     Ok(())
 }
 
-fn by_distance(details: &Details) -> Vec<Point> {
+fn by_distance(bands: &Bands) -> Vec<Point> {
     let point = |([from, to], ratios): &([f64; 2], Vec<f64>)| {
         let mean = Mean::of(ratios)?.scaled(Metric::of(column::delivery_ratio).factor);
         Some(Point {
@@ -61,7 +77,7 @@ fn by_distance(details: &Details) -> Vec<Point> {
             ..Point::new(from.midpoint(*to), mean.value)
         })
     };
-    details.distances.iter().filter_map(point).collect()
+    bands.iter().filter_map(point).collect()
 }
 
 /// None if no node has a parent.

@@ -1,15 +1,13 @@
 //! Each swept key against the headline figures.
 
-use std::collections::BTreeMap;
-
 use pqsim_base::table::Cell;
-use pqsim_results::{DEFINITIONS, slug};
-use pqsim_sim::settings::quantity::{Attenuation, Length, Power, Rate, Share, Size, Span, Speed};
+use pqsim_results::slug;
 
 use super::{plotted, series, spread, with_settings};
 use crate::campaign::figure;
 use crate::campaign::loading::Campaign;
 use crate::campaign::metric::Metric;
+use crate::campaign::sweep::{Line, amounts};
 use crate::campaign::variant::Variant;
 use crate::{Axis, Bar, Chart, Page, Point, bars};
 
@@ -17,21 +15,13 @@ const MOST_BARS: usize = 48;
 
 pub fn add(page: &mut Page, campaign: &Campaign) {
     let (mut is_open, metrics) = (false, campaign.metrics());
-    for (place, key) in campaign.index.swept_keys.iter().enumerate().filter(|(_, key)| *key != DEFINITIONS) {
-        // The points that differ in this key alone, by the values of the others.
-        let (mut lines, mut known): (Vec<(String, Vec<usize>)>, _) = (Vec::new(), BTreeMap::new());
-        for point in 0..campaign.points.len() {
-            let others = campaign.point_name(point, Some(place));
-            let line = *known.entry(others.clone()).or_insert(lines.len());
-            lines.extend((line == lines.len()).then(|| (others, Vec::new())));
-            lines[line].1.push(point);
-        }
-        lines.retain(|(_, points)| points.len() > 1);
+    for lines in campaign.lines().chunk_by(|a, b| a.key == b.key) {
+        let (place, key) = (lines[0].key, &campaign.index.swept_keys[lines[0].key]);
         for line in spread(lines.len()) {
             if !std::mem::replace(&mut is_open, true) {
                 page.section("Sweeps");
             }
-            let (others, points) = &lines[line];
+            let Line { others, points, .. } = &lines[line];
             page.subsection(with_settings(key, others));
             let suffix = if lines.len() > 1 { format!("-{}", line + 1) } else { String::new() };
             for metric in &metrics {
@@ -111,38 +101,4 @@ fn add_curves(
         }
     }
     page.figure(name, chart.lines(&series), caption);
-}
-
-/// The values as amounts of one unit, if they all are.
-fn amounts(values: &[&Cell]) -> Option<(Vec<f64>, &'static str)> {
-    type Reader = fn(&str) -> Option<f64>;
-    let units: [(&str, Reader); 8] = [
-        ("", |text| Some(text.parse::<Share>().ok()?.0)),
-        ("s", |text| Some(text.parse::<Span>().ok()?.0 / 1e9)),
-        ("m", |text| Some(text.parse::<Length>().ok()?.0)),
-        ("B", |text| Some(text.parse::<Size>().ok()?.0)),
-        ("dBm", |text| Some(text.parse::<Power>().ok()?.0)),
-        ("dB", |text| Some(text.parse::<Attenuation>().ok()?.0)),
-        ("Mb/s", |text| Some(text.parse::<Rate>().ok()?.0 / 1e6)),
-        ("m/s", |text| Some(text.parse::<Speed>().ok()?.0)),
-    ];
-    units.into_iter().find_map(|(unit, read)| {
-        Some((values.iter().map(|value| read(&value.to_string())).collect::<Option<_>>()?, unit))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use pqsim_base::row;
-
-    use super::*;
-
-    #[test]
-    fn values_with_units_stand_at_their_amounts() {
-        let read = |values: Vec<Cell>| amounts(&Vec::from_iter(&values));
-        assert_eq!(read(row!["2min", "500ms", 0_u8]), Some((vec![120.0, 0.5, 0.0], "s")));
-        assert_eq!(read(row![50_u8, "50%"]), Some((vec![50.0, 0.5], "")));
-        assert_eq!(read(row!["250kbps", "10Mbps"]), Some((vec![0.25, 10.0], "Mb/s")));
-        assert_eq!(read(row!["64B", "X25519"]), None);
-    }
 }

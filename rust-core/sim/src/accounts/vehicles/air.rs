@@ -2,6 +2,7 @@
 //!
 //! The simulators count collisions differently, so the cause is found here, from what each station heard.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
@@ -28,6 +29,21 @@ pub struct Transmission {
     pub observed: bool,
     pub is_unicast: bool,
     pub last_frame: u64,
+    /// How many frames a receiver can do without, and how many each has missed if that is any.
+    pub spare: usize,
+    pub missed: RefCell<BTreeMap<NodeId, usize>>,
+}
+
+impl Transmission {
+    /// Notes that the receiver has missed one more frame.
+    pub fn cannot_spare(&self, receiver: NodeId) -> bool {
+        self.spare == 0 || {
+            let mut all = self.missed.borrow_mut();
+            let missed = all.entry(receiver).or_default();
+            *missed += 1;
+            *missed > self.spare
+        }
+    }
 }
 
 struct Flight {

@@ -21,10 +21,12 @@ use timeline::Tally;
 
 use super::ledger::Spool;
 use super::{Concern, Figure, RadioRecord, RadioState, Recorder, Results, column, percentile_ms};
+use crate::application::LONGEST_CAM_INTERVAL;
 use crate::event::{Event, Loss};
 use crate::road::{Point, Road, distance};
-use crate::settings::Settings;
+use crate::settings::{Beaconing, CongestionControl, Settings};
 use crate::spec::Spec;
+use crate::transport::broadcasts::CATCHING_UP;
 
 /// What a station's application sends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,6 +88,12 @@ columns! { |run: &Closed|
     collisions: Whole.column(Count("frames"), "Collided") => run.stations().map(|station| station.collisions).sum::<u64>();
     /// Their share of the frames that were meant for a station.
     collision_ratio: Steady.column(Ratio, "Collisions").headline(6, "collided\n%") => run.steady.collisions as f64 / run.steady.frames as f64;
+    /// The mean time between a station's beacons, which congestion control and CAM triggering lengthen.
+    beacon_interval_ms: Steady.column(Milliseconds, "Beacon interval").better(Neither)
+        => 1e3 * run.steady.between_beacons.as_secs_f64() / run.steady.beacons as f64;
+    /// The share of the accepted messages, from any distance, that `security.verification` left unverified.
+    unverified_ratio: Steady.column(Ratio, "Unverified")
+        => Figure::only_if(run.trust_times.is_some(), run.steady.unverified as f64 / run.steady.accepted as f64);
     /// For stations that are in range when the later one appears, from the sender's first message until the other accepts one.
     trust_p50_ms: StartUp.column(Milliseconds, "Median time to trust") => run.trust_ms(50);
     /// The same at the 95th percentile.
@@ -126,12 +134,20 @@ impl Vehicles {
         }
     }
 
-    pub fn of_scenario(Spec { settings, protocol, .. }: &Spec, road: &dyn Road) -> Self {
-        let beacons = settings.beacon_interval();
+    pub fn of_scenario(Spec { settings, protocol, plan, .. }: &Spec, road: &dyn Road) -> Self {
+        let beacons = settings.beacon_interval().map(|interval| match settings.traffic.beacons {
+            Beaconing::Cam => interval.max(LONGEST_CAM_INTERVAL),
+            Beaconing::Periodic => interval,
+        });
+        let is_controlled = settings.network.congestion_control != CongestionControl::None;
+        let catching_up = if is_controlled { CATCHING_UP } else { Duration::ZERO };
         Self {
             introduction: beacons
                 .zip(protocol.broadcasts)
-                .map(|(interval, over)| interval + (over.introduction)(settings)),
+                .map(|(interval, over)| catching_up + interval + (over.introduction)(settings)),
+            safety: Safety::new(
+                plan.iter().flat_map(|plan| &plan.groups).map(|group| group.name.clone()).collect(),
+            ),
             stretch: (road.is_straight() && beacons.is_some())
                 .then(|| Stretch::new(&settings.network, road.bounds())),
             ..Self::new(Some(settings.clone()))
@@ -150,14 +166,20 @@ impl Vehicles {
     }
 
     /// The recorder must have the node.
-    pub fn add_station(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, settings: &Settings) {
+    pub fn add_station(
+        &mut self,
+        recorder: &mut Recorder,
+        now: Time,
+        (id, group): (NodeId, usize),
+        settings: &Settings,
+    ) {
         let mut radio = RadioRecord::new(None);
         radio.enter(Time::ZERO, RadioState::Off);
         let record = recorder.node_mut(id);
         (record.radio, record.air, record.unprotected) = (Some(radio), Some(Default::default()), None);
         let all = &mut self.stations.stations;
         all.resize_with(all.len().max(id as usize + 1), StationRecord::default);
-        all[id as usize] = StationRecord::new(now, settings.network.range.0);
+        all[id as usize] = StationRecord::new(now, settings.network.range.0, group as u8);
         self.on_road.insert(id);
     }
 
@@ -186,8 +208,9 @@ impl Vehicles {
         self.stations.sense(recorder, now, id, busy);
     }
 
-    /// Decides whose figures count until the road's next step. `operations` wait on all the CPUs together.
-    pub fn road_stepped(&mut self, recorder: &mut Recorder, now: Time, operations: usize) {
+    /// Decides whose figures count until the road's next step. `operations` wait on all the CPUs together, and `slowing`
+    /// is the sum of the factors by which congestion control stretches the stations' intervals.
+    pub fn road_stepped(&mut self, recorder: &mut Recorder, now: Time, operations: usize, slowing: f64) {
         let present = self.on_road.iter().map(|&id| &self.stations.stations[id as usize]);
         let cars =
             Vec::from_iter(present.filter(|station| !station.is_roadside_unit).map(|car| car.position[0]));
@@ -197,12 +220,19 @@ impl Vehicles {
             station.observed = middle.as_ref().is_none_or(|middle| middle.contains(&station.position[0]));
             recorder.node_mut(id).unobserved = !station.observed;
             if let Some(freshness) = station.freshness.filter(|_| station.observed) {
-                self.safety.sample(now, id, freshness, &self.neighbours(id));
+                let pair = |(other, metres)| (other, self.stations.pair(id, other, metres));
+                let neighbours = Vec::from_iter(self.neighbours(id).into_iter().map(pair));
+                self.safety.sample(now, id, freshness, &neighbours);
             }
         }
         self.stations.timeline.sample(now, || {
-            let each = |count: usize| count as f64 / self.on_road.len().max(1) as f64;
-            [cars.len() as f64, each(operations), each(self.air.waiting())]
+            let each = |sum: f64| sum / self.on_road.len().max(1) as f64;
+            [
+                cars.len() as f64,
+                each(operations as f64),
+                each(self.air.waiting() as f64),
+                10.0 * each(slowing),
+            ]
         });
     }
 
@@ -242,7 +272,7 @@ impl Vehicles {
             self.stations.meet(now, id, &audience);
         }
         match kind {
-            Sending::Beacon { freshness } => self.stations.station(id).freshness = Some(freshness),
+            Sending::Beacon { freshness } => self.stations.beacon_made(now, id, freshness),
             _ => _ = self.alerts.insert(message),
         }
         self.audiences.insert(message, (audience, to != BROADCAST));
@@ -260,7 +290,12 @@ impl Vehicles {
                 let (sender, metres) =
                     (&self.stations.stations[beacon.from as usize], self.distance(beacon.from, id));
                 let counts = sender.observed && metres <= sender.range_m;
-                self.safety.accepted(now, (beacon.from, id), beacon.generated, counts.then_some(metres));
+                self.safety.accepted(
+                    now,
+                    (beacon.from, id),
+                    beacon.generated,
+                    counts.then(|| self.stations.pair(beacon.from, id, metres)),
+                );
             }
             _ => {}
         }
@@ -273,7 +308,7 @@ impl Vehicles {
         recorder: &mut Recorder,
         now: Time,
         (sender, purpose): (NodeId, Purpose),
-        (frames, fit): (&[Vec<u8>], bool),
+        (frames, spare, fit): (&[Vec<u8>], usize, bool),
     ) -> Vec<u64> {
         let (peer, (audience, is_unicast)) = match purpose {
             Purpose::Message(message) => (BROADCAST, self.audiences.remove(&message).unwrap_or_default()),
@@ -286,8 +321,17 @@ impl Vehicles {
         let datagram = recorder.datagram_sent(now, sender, peer, frames.iter().map(Vec::len).sum(), purpose);
         let (observed, last_frame) =
             (self.stations.station(sender).observed, self.air.queued() + frames.len() as u64);
-        let transmission =
-            Rc::new(Transmission { sender, purpose, datagram, audience, observed, is_unicast, last_frame });
+        let transmission = Rc::new(Transmission {
+            sender,
+            purpose,
+            datagram,
+            audience,
+            observed,
+            is_unicast,
+            last_frame,
+            spare,
+            missed: Default::default(),
+        });
         if !fit {
             recorder
                 .node_mut(sender)

@@ -6,21 +6,29 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pqsim_base::ids::NodeId;
-use pqsim_base::table;
+use pqsim_base::row;
+use pqsim_base::table::{Cell, Table};
 use pqsim_base::time::Time;
 use serde::{Deserialize, Serialize};
 
-use crate::accounts::deliveries::{BIN_METRES, distance_bin};
+use crate::accounts::deliveries::BIN_METRES;
 use crate::accounts::ledger::Ledger;
 use crate::accounts::{Figure, Results};
 
 /// The age at a station that has accepted no beacon of its neighbour's.
 const NEVER: u32 = u32::MAX;
 
+/// A sender and a receiver: how far apart they are, and their groups.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Pair {
+    pub bin: u32,
+    pub groups: [u8; 2],
+}
+
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Sample {
     time: Time,
-    bin: u32,
+    pair: Pair,
     milliseconds: u32,
     /// `None` for a gap.
     is_fresh: Option<bool>,
@@ -32,6 +40,8 @@ pub struct Safety {
     known: BTreeMap<NodeId, BTreeMap<NodeId, (Time, Time)>>,
     /// The warm-up is known only at the end.
     pub samples: Ledger<Sample>,
+    /// The names of a plan's.
+    groups: Vec<String>,
 }
 
 /// How often each number of milliseconds was seen.
@@ -89,29 +99,37 @@ fn whole_ms(span: Duration) -> u32 {
 }
 
 impl Safety {
-    /// `metres` is `None` for a pair that does not count.
+    pub fn new(groups: Vec<String>) -> Self {
+        Self { groups, ..Self::default() }
+    }
+
+    /// `pair` is `None` if it does not count.
     pub fn accepted(
         &mut self,
         now: Time,
         (sender, receiver): (NodeId, NodeId),
         made: Time,
-        metres: Option<f64>,
+        pair: Option<Pair>,
     ) {
         let known = self.known.entry(sender).or_default();
         let earlier = known.get(&receiver).copied();
         known.insert(receiver, (earlier.map_or(made, |(newest, _)| made.max(newest)), now));
-        if let Some(((_, last), metres)) = earlier.zip(metres) {
-            let (bin, milliseconds) = (distance_bin(metres), whole_ms(now - last));
-            self.samples.push(Sample { time: now, bin, milliseconds, is_fresh: None });
+        if let Some(((_, last), pair)) = earlier.zip(pair) {
+            self.samples.push(Sample { time: now, pair, milliseconds: whole_ms(now - last), is_fresh: None });
         }
     }
 
-    pub fn sample(&mut self, now: Time, sender: NodeId, freshness: Duration, neighbours: &[(NodeId, f64)]) {
+    pub fn sample(&mut self, now: Time, sender: NodeId, freshness: Duration, neighbours: &[(NodeId, Pair)]) {
         let known = self.known.entry(sender).or_default();
-        for &(receiver, metres) in neighbours {
+        for &(receiver, pair) in neighbours {
             let age = known.get(&receiver).map(|&(made, _)| now - made);
-            let (bin, is_fresh) = (distance_bin(metres), Some(age.is_some_and(|age| age <= freshness)));
-            self.samples.push(Sample { time: now, bin, milliseconds: age.map_or(NEVER, whole_ms), is_fresh });
+            let is_fresh = Some(age.is_some_and(|age| age <= freshness));
+            self.samples.push(Sample {
+                time: now,
+                pair,
+                milliseconds: age.map_or(NEVER, whole_ms),
+                is_fresh,
+            });
         }
     }
 
@@ -122,22 +140,36 @@ impl Safety {
 
     pub fn add_to(&self, results: &mut Results) {
         let (mut all, mut by_distance) = (Seen::default(), BTreeMap::<u32, Seen>::new());
+        let mut by_groups = BTreeMap::<[u8; 2], Seen>::new();
         for sample in self.samples.iter().filter(|sample| sample.time >= results.window.from) {
             all.add(sample);
-            by_distance.entry(sample.bin).or_default().add(sample);
+            by_distance.entry(sample.pair.bin).or_default().add(sample);
+            if !self.groups.is_empty() {
+                by_groups.entry(sample.pair.groups).or_default().add(sample);
+            }
         }
         results.row.extend(figures(&all));
-        let table = table! { (bin, seen) in &by_distance;
-            "from_m" => bin * BIN_METRES,
-            "to_m" => (bin + 1) * BIN_METRES,
-            "samples" => seen.ages.count(),
-            "awareness_ratio" => seen.awareness(),
-            "age_p50_ms" => seen.ages.percentile_ms(50),
-            "age_p95_ms" => seen.ages.percentile_ms(95),
-            "gaps" => seen.gaps.count(),
-            "gap_p50_ms" => seen.gaps.percentile_ms(50),
-            "gap_p95_ms" => seen.gaps.percentile_ms(95),
-        };
-        results.tables.extend((!by_distance.is_empty()).then_some(("safety.csv", table)));
+        let band = |bin: u32| row![bin * BIN_METRES, (bin + 1) * BIN_METRES];
+        results
+            .tables
+            .extend(table(["from_m", "to_m"], by_distance, band).map(|table| ("safety.csv", table)));
+        let names =
+            |groups: [u8; 2]| groups.map(|group| Cell::from(&self.groups[usize::from(group)])).to_vec();
+        results
+            .tables
+            .extend(table(["sender", "receiver"], by_groups, names).map(|table| ("groups.csv", table)));
     }
+}
+
+/// `None` if it would have no row.
+fn table<K>(headings: [&str; 2], rows: BTreeMap<K, Seen>, labels: impl Fn(K) -> Vec<Cell>) -> Option<Table> {
+    let figures =
+        ["samples", "awareness_ratio", "age_p50_ms", "age_p95_ms", "gaps", "gap_p50_ms", "gap_p95_ms"];
+    let mut table = Table::new(headings.into_iter().chain(figures));
+    for (key, seen) in rows {
+        let summary = |of: &Histogram| row![of.percentile_ms(50), of.percentile_ms(95)];
+        let (ages, gaps) = (row![seen.ages.count(), seen.awareness()], row![seen.gaps.count()]);
+        table.push([labels(key), ages, summary(&seen.ages), gaps, summary(&seen.gaps)].concat());
+    }
+    Some(table).filter(|table| !table.rows().is_empty())
 }

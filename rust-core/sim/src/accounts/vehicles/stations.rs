@@ -10,7 +10,9 @@ use pqsim_base::time::Time;
 use pqsim_protocols::HandshakeFailure;
 
 use super::air::{Settled, Transmission};
-use super::timeline::{Backlog, Timeline};
+use super::safety::Pair;
+use super::timeline::{Backlog, Tally, Timeline};
+use crate::accounts::deliveries::distance_bin;
 use crate::accounts::{Concern, RadioState, Recorder, percentile_ms};
 use crate::event::{Event, Loss, Stage};
 use crate::road::Point;
@@ -20,6 +22,8 @@ pub struct StationRecord {
     /// A host that has only a CPU leaves a gap among the numbers.
     pub exists: bool,
     pub is_roadside_unit: bool,
+    /// Its place in the plan, if there is one.
+    pub group: u8,
     pub position: Point,
     /// Its messages are meant for those within this distance.
     pub range_m: f64,
@@ -31,6 +35,7 @@ pub struct StationRecord {
     /// When its radio was last accounted for, and how long the channel had been busy until then.
     sensed: (Time, Duration),
     last_message: Option<Time>,
+    last_beacon: Option<Time>,
     /// Frames meant for it, and those of them that it missed or missed in a collision.
     frames: u64,
     frames_missed: u64,
@@ -42,9 +47,10 @@ pub struct StationRecord {
 }
 
 impl StationRecord {
-    pub fn new(entered: Time, range_m: f64) -> Self {
+    pub fn new(entered: Time, range_m: f64, group: u8) -> Self {
         Self {
             exists: true,
+            group,
             range_m,
             entered,
             observed: true,
@@ -85,6 +91,13 @@ impl Stations {
         &mut self.stations[id as usize]
     }
 
+    pub fn pair(&self, sender: NodeId, receiver: NodeId, metres: f64) -> Pair {
+        Pair {
+            bin: distance_bin(metres),
+            groups: [sender, receiver].map(|id| self.stations[id as usize].group),
+        }
+    }
+
     /// Call it at each step of the road, so that no radio's time runs on from one slice into the next. `busy` counts from
     /// the station's start.
     pub fn sense(&mut self, recorder: &mut Recorder, now: Time, id: NodeId, busy: Duration) {
@@ -113,10 +126,19 @@ impl Stations {
         }
     }
 
-    fn backlog(&mut self, now: Time, id: NodeId, operations: usize) {
-        self.station(id).backlog.add(operations, 1);
+    pub fn beacon_made(&mut self, now: Time, id: NodeId, freshness: Duration) {
+        self.station(id).freshness = Some(freshness);
+        if let Some(last) = self.station(id).last_beacon.replace(now) {
+            self.tally(now, id, |tally| {
+                tally.beacons += 1;
+                tally.between_beacons += now - last;
+            });
+        }
+    }
+
+    fn tally(&mut self, now: Time, id: NodeId, count: impl FnOnce(&mut Tally)) {
         if self.station(id).observed {
-            self.timeline.at(now).backlog.add(operations, 1);
+            count(self.timeline.at(now));
         }
     }
 
@@ -130,6 +152,7 @@ impl Stations {
         match *event {
             Event::Deliver { peer, .. } => {
                 self.station(id).accepted += 1;
+                self.tally(now, id, |tally| tally.accepted += 1);
                 if let Some(Encounter { met, trusted_after }) = self.encounters.get_mut(&(peer, id)) {
                     trusted_after.get_or_insert(now - *met);
                 }
@@ -138,7 +161,11 @@ impl Stations {
             Event::Drop { cause: Loss::Reassembly, .. } => {
                 recorder.node_mut(id).radio.iter_mut().for_each(|radio| radio.reassembly_drops += 1);
             }
-            Event::Backlog(operations) => self.backlog(now, id, operations),
+            Event::Unverified => self.tally(now, id, |tally| tally.unverified += 1),
+            Event::Backlog(operations) => {
+                self.station(id).backlog.add(operations, 1);
+                self.tally(now, id, |tally| tally.backlog.add(operations, 1));
+            }
             Event::Handshake { initiator, responder, ref stage, .. } => match *stage {
                 Stage::Attempted => _ = self.attempted.insert((initiator, responder)),
                 Stage::Completed(_) => _ = self.completed.insert((initiator, responder)),
@@ -214,7 +241,9 @@ impl Stations {
                 station.collisions += u64::from(collided);
                 collisions += u64::from(collided);
             }
-            self.miss(recorder, now, &transmission, receiver, cause);
+            if transmission.cannot_spare(receiver) {
+                self.miss(recorder, now, &transmission, receiver, cause);
+            }
             if unheard {
                 recorder.datagram_lost(transmission.datagram, cause);
             }

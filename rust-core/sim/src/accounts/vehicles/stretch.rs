@@ -4,7 +4,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::road::{self, Point};
+use crate::propagation;
+use crate::road::Point;
 use crate::settings::Network;
 
 /// The stretch is at least this long and holds this many cars, or its figures would be those of a few neighbours.
@@ -25,7 +26,7 @@ pub struct Stretch {
 
 impl Stretch {
     pub fn new(network: &Network, [[west, _], [east, _]]: [Point; 2]) -> Self {
-        let sensing_range_m = road::sensing_range_m(&network.radio);
+        let sensing_range_m = propagation::sensing_range_m(&network.radio);
         let margin_m = network.range.0 + sensing_range_m;
         Self { length_m: east - west, sensing_range_m, margin_m, most_cars: 0, traffic_m: 0.0 }
     }

@@ -15,8 +15,9 @@ const DRIFT: f64 = 0.2;
 /// Less than half a car, or than half a place in each queue, is no difference.
 const SLACK: f64 = 0.5;
 
-/// What takes time to fill: the cars on the road, and the mean lengths of the CPUs' and the MACs' queues.
-pub type Levels = [f64; 3];
+/// What takes time to fill: the cars on the road, the mean lengths of the CPUs' and the MACs' queues, and how long congestion
+/// control makes ten intervals.
+pub type Levels = [f64; 4];
 
 /// What happened to the observed stations.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +28,11 @@ pub struct Tally {
     pub backlog: Backlog,
     pub busy: Duration,
     pub idle: Duration,
+    /// The beacons that followed another, and the time since that.
+    pub beacons: u64,
+    pub between_beacons: Duration,
+    pub accepted: u64,
+    pub unverified: u64,
 }
 
 impl Tally {
@@ -36,6 +42,10 @@ impl Tally {
         other.backlog.0.iter().for_each(|(&operations, &arrivals)| self.backlog.add(operations, arrivals));
         self.busy += other.busy;
         self.idle += other.idle;
+        self.beacons += other.beacons;
+        self.between_beacons += other.between_beacons;
+        self.accepted += other.accepted;
+        self.unverified += other.unverified;
         self
     }
 }

@@ -1,12 +1,15 @@
 //! IEEE 1609.2 signed data, under pseudonyms.
 
 mod signing;
+mod sizes;
 mod verifying;
 
 use std::num::NonZeroUsize;
 
+use pqsim_protocols::ieee1609::wsmp::Address;
 use signing::Signing;
-pub use signing::{certificate_period, largest_message};
+pub use signing::certificate_period;
+pub use sizes::{Breakdown, break_down, largest_message};
 use verifying::Verifying;
 
 use super::{Message, Received, Sealed, Session, Verdict};
@@ -32,16 +35,15 @@ impl Session for Dot2 {
     }
 
     fn open(&mut self, cx: &mut Context, received: Received) -> Verdict {
-        self.verifying.verify(
-            cx,
-            received.label,
-            (&received.bytes, received.attached),
-            self.signing.short_digest(),
-        )
+        self.verifying.verify(cx, received.label, (&received.bytes, received.attached), &self.signing)
     }
 
-    /// A verified message has asked for the station's certificate.
-    fn wake(&mut self, _: &mut Context, _: u32) {
-        self.signing.send_certificate();
+    fn link_address(&self) -> Option<Address> {
+        Some(self.signing.link_address())
+    }
+
+    /// A verified message has asked for the certificate at this height, where the station's own has 0.
+    fn wake(&mut self, _: &mut Context, height: u32) {
+        self.signing.answer_request(height);
     }
 }

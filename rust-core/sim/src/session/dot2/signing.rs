@@ -7,18 +7,17 @@ use pqsim_base::ids::Purpose;
 use pqsim_base::random::{self, Stream};
 use pqsim_base::time::{Time, expired};
 use pqsim_crypto::Signer;
-use pqsim_protocols::ieee1609::certificate::{self, digest, encode_signature, signing_input};
+use pqsim_protocols::ieee1609::certificate::{digest, encode_signature, signing_input};
 use pqsim_protocols::ieee1609::dot2::{self, ShortDigest, SignerId};
 use pqsim_protocols::ieee1609::pki::{Authority, Pseudonym};
-use pqsim_protocols::ieee1609::wsmp;
+use pqsim_protocols::ieee1609::wsmp::{self, Address};
 use rand::RngExt;
 
+use super::sizes::message_bytes;
 use crate::context::Context;
 use crate::session::{Message, Sealed};
 use crate::settings::{Certificates, Settings};
 
-/// How many certificates one message may ask for.
-pub const MAX_REQUESTS: usize = 8;
 /// The cycle of the partially hybrid scheme has five messages.
 const MOST_PIECES: u8 = 5;
 
@@ -56,6 +55,10 @@ fn pseudonym_life(cx: &Context) -> Option<Duration> {
 pub struct Signing {
     authority: Rc<Authority>,
     pseudonym: Pseudonym,
+    /// The suite that they are for.
+    suite: Option<usize>,
+    /// A neighbour has asked for the issuer's certificate.
+    owes_issuer: bool,
     next_change: Option<Time>,
     /// The next message's place in the cycle, which starts with the certificate.
     place: u32,
@@ -74,8 +77,7 @@ impl Signing {
     /// Otherwise all would send their certificates at once.
     pub fn new(cx: &Context) -> Self {
         let (now, seed, id, settings) = (cx.now, cx.random.seed, cx.id, &*cx.settings);
-        let authority =
-            cx.directory.pki.authority(&settings.algorithms().signer, settings.countersigner().as_ref());
+        let authority = own_issuer(cx, &own_signer(cx));
         let [cycle, life]: [f64; 2] = random::stream(seed, id, "certificate phase").random();
         let mut random = random::stream(seed, id, "pseudonyms");
         let place = match cadence(settings) {
@@ -87,8 +89,10 @@ impl Signing {
         let between =
             |beacons: Duration| beacons.mul_f64((wait.div_duration_f64(beacons).floor() - 0.5).max(0.0));
         Self {
-            pseudonym: authority.issue(&mut random),
+            pseudonym: authority.issue(settings.security.certificates.form(), &mut random),
             authority,
+            suite: cx.suites.first().copied(),
+            owes_issuer: false,
             next_change: pseudonym_life(cx).map(|period| now + period.mul_f64(life)),
             place,
             next_cycle: now,
@@ -99,12 +103,26 @@ impl Signing {
         }
     }
 
-    pub fn short_digest(&self) -> ShortDigest {
-        dot2::short(digest(&self.pseudonym.hash))
+    pub fn link_address(&self) -> Address {
+        wsmp::address(self.pseudonym.hash[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+
+    /// The height of the station's issuer or, failing that, of its own certificate, if these ask for it.
+    pub fn asked_for(&self, requests: &[ShortDigest]) -> Option<u32> {
+        let is_named = |hash: &[u8; 32]| requests.contains(&dot2::short(digest(hash)));
+        [&self.pseudonym.hash, &self.authority.public.hash]
+            .into_iter()
+            .rposition(is_named)
+            .map(|height| height as u32)
+    }
+
+    pub fn answer_request(&mut self, height: u32) {
+        self.owes_issuer |= height > 0;
+        self.send_certificate();
     }
 
     /// The next message starts the cycle anew, unless it continues the certificate already.
-    pub fn send_certificate(&mut self) {
+    fn send_certificate(&mut self) {
         if self.place >= self.pieces.unwrap_or(1).into() {
             self.place = 0;
         }
@@ -114,8 +132,13 @@ impl Signing {
         if let Some(wait) = self.first_wait.take() {
             self.next_cycle = cx.now + wait;
         }
-        if expired(&mut self.next_change, cx.now) {
-            (self.pseudonym, self.place) = (self.authority.issue(&mut self.random), 0);
+        let has_migrated = std::mem::replace(&mut self.suite, cx.suites.first().copied()) != self.suite;
+        if has_migrated {
+            (self.authority, self.pieces) = (own_issuer(cx, &own_signer(cx)), None);
+        }
+        if expired(&mut self.next_change, cx.now) || has_migrated {
+            let form = cx.settings.security.certificates.form();
+            (self.pseudonym, self.place) = (self.authority.issue(form, &mut self.random), 0);
             self.next_change = pseudonym_life(cx).map(|period| cx.now + period);
         }
         // Receivers tell replays by the generation time, so no two messages share one.
@@ -126,10 +149,12 @@ impl Signing {
         let (to_be_signed, payload_end) = dot2::to_be_signed(message.payload, generated_us, requests);
         let input = signing_input(&[&to_be_signed, message.attached], &self.pseudonym.hash);
         let (signature, ready) = cx.compute(Purpose::Message(message.id), |job| {
-            job.sign(&self.authority.signer, &self.pseudonym.secret_key, &input).expect("an issued key signs")
+            job.sign(&self.authority.public.signer, &self.pseudonym.secret_key, &input)
+                .expect("an issued key signs")
         });
-        let encoded = encode_signature(&self.authority.signer, &signature);
-        let data = dot2::signed(&to_be_signed, self.signer_id(cx.now, &cx.settings, message), &encoded);
+        let encoded = encode_signature(&self.authority.public.signer, &signature);
+        let mut chain = Vec::new();
+        let data = dot2::signed(&to_be_signed, self.signer_id(cx, message, &mut chain), &encoded);
         let payload_end = dot2::SIGNED_HEAD_BYTES + payload_end;
         let guarded =
             vec![payload_end - message.payload.len()..payload_end, data.len() - signature.len()..data.len()];
@@ -153,11 +178,16 @@ impl Signing {
         std::mem::replace(&mut self.place, next)
     }
 
-    fn signer_id(&mut self, now: Time, settings: &Settings, message: &Message) -> SignerId<'_> {
+    /// `chain` is room for the certificates.
+    fn signer_id<'a>(&'a mut self, cx: &Context, message: &Message, chain: &'a mut Vec<u8>) -> SignerId<'a> {
+        let (now, settings) = (cx.now, &*cx.settings);
         let (index, count) = match message.is_beacon {
             false => (0, 1),
             true => {
-                let count = *self.pieces.get_or_insert_with(|| piece_count(settings, message.payload.len()));
+                let bytes =
+                    settings.traffic.largest_payload.map_or(message.payload.len(), |size| size.0 as usize);
+                let signer = &self.authority.public.signer;
+                let count = *self.pieces.get_or_insert_with(|| piece_count(settings, signer, bytes));
                 (self.take_place(now, cadence(settings)), count)
             }
         };
@@ -165,8 +195,12 @@ impl Signing {
         if index >= count.into() {
             return SignerId::Digest(digest);
         }
-        if !self.authority.countersigns() {
-            return SignerId::Certificate(credential);
+        if self.authority.public.countersigner.is_none() {
+            let wanted =
+                settings.security.certificates.chain.max(std::mem::take(&mut self.owes_issuer).into());
+            let issuers = &self.authority.chain[..self.authority.chain.len().min(wanted.into())];
+            *chain = [credential].into_iter().chain(issuers).flatten().copied().collect();
+            return SignerId::Certificates { count: 1 + issuers.len() as u8, bytes: chain };
         }
         let edge = |index: u32| credential.len() * index as usize / usize::from(count);
         SignerId::Piece {
@@ -179,33 +213,30 @@ impl Signing {
 }
 
 /// The fewest pieces that leave each message in one frame, or else as many as the cycle has messages.
-fn piece_count(settings: &Settings, payload_bytes: usize) -> u8 {
+fn piece_count(settings: &Settings, signer: &Signer, payload_bytes: usize) -> u8 {
     let most = match (&settings.security.certificates.countersignature, cadence(settings)) {
         (None, _) => 1,
         (_, Cadence::Every(count)) => count.min(255) as u8,
         (_, Cadence::Interval(_)) => MOST_PIECES,
     };
-    (1..most)
-        .find(|&count| wsmp::frame_count(message_bytes(settings, payload_bytes, count)) == 1)
-        .unwrap_or(most)
+    let splitting = settings.network.radio.splitting();
+    let fits = |&count: &u8| splitting.needed(message_bytes(settings, signer, payload_bytes, count)) == 1;
+    (1..most).find(fits).unwrap_or(most)
 }
 
-pub fn largest_message(settings: &Settings, payload_bytes: usize) -> usize {
-    message_bytes(settings, payload_bytes, 1)
+/// That of the first suite which the station supports.
+fn own_signer(cx: &Context) -> Signer {
+    let planned = cx.suites.first().map(|&suite| cx.directory.suites[suite].signer.clone());
+    planned.unwrap_or_else(|| cx.settings.algorithms().signer)
 }
 
-/// The most that a message takes with one of so many pieces of the certificate.
-fn message_bytes(settings: &Settings, payload_bytes: usize, count: u8) -> usize {
-    let (signer, countersigner) = (&settings.algorithms().signer, settings.countersigner());
-    let signature = |signer: &Signer| encode_signature(signer, &vec![0; signer.signature_bytes()]);
-    let terms = certificate::to_be_signed(signer, &vec![0; signer.public_key_bytes()]);
-    let mut credential = certificate::encode([0; 8], &terms, &signature(signer));
-    credential.extend(countersigner.iter().flat_map(signature));
-    let bytes = &credential[..credential.len().div_ceil(count.into())];
-    let id = match countersigner {
-        Some(_) => SignerId::Piece { digest: [0; 8], index: 0, count, bytes },
-        None => SignerId::Certificate(bytes),
-    };
-    let requests = vec![[0; 3]; if settings.security.certificates.requests { MAX_REQUESTS } else { 0 }];
-    dot2::signed(&dot2::to_be_signed(&vec![0; payload_bytes], 0, &requests).0, id, &signature(signer)).len()
+fn own_issuer(cx: &Context, signer: &Signer) -> Rc<Authority> {
+    let (certificates, countersigner) = (&cx.settings.security.certificates, cx.settings.countersigner());
+    let held = |depth: u8| cx.directory.pki.authority(signer, countersigner.as_ref(), depth.into());
+    let random = &mut random::stream(cx.random.seed, cx.id, "issuer");
+    if random.random_bool(certificates.unknown_issuers.0) && !cx.is_root {
+        Rc::new(held(certificates.chain.saturating_sub(1)).delegate(random))
+    } else {
+        held(certificates.chain)
+    }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use pqsim_base::ids::{MessageId, NodeId, Purpose};
 use pqsim_base::time::Time;
 use pqsim_device::cpu::Work;
+use pqsim_protocols::ieee1609::wsmp::Address;
 
 use super::Embedding;
 use crate::accounts::Sending;
@@ -44,10 +45,11 @@ impl World {
     pub(super) fn make_station(&mut self, now: Time, id: NodeId) -> Result<()> {
         let node = self.nodes.get_mut(&id).context("the node has no CPU")?;
         let (settings, over) = (node.cx.settings.clone(), node.protocol.broadcasts);
+        settings.security.certificates.check(&settings.security.signature.0)?;
         most_frames(node.protocol, &settings, 0)?;
         node.add_broadcasts();
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
-        vehicles.add_station(recorder, now, id, &settings);
+        vehicles.add_station(recorder, now, (id, 0), &settings);
         let beacons = USUAL_BEACONS * settings.security.certificate_every.unwrap_or(1);
         vehicles.introduction =
             vehicles.introduction.max(over.map(|over| beacons + (over.introduction)(&settings)));
@@ -114,7 +116,7 @@ impl World {
         now: Time,
         (id, from): (NodeId, NodeId),
         (frame, message): (Option<u64>, Option<MessageId>),
-        (bytes, attached): (&[u8], &[u8]),
+        (source, bytes, attached): (Address, &[u8], &[u8]),
     ) -> Result<()> {
         let (vehicles, recorder) = accounts_of(&mut self.accounts);
         frame.and_then(|frame| vehicles.frame_arrived(recorder, now, id, frame));
@@ -122,6 +124,6 @@ impl World {
         embedding.hosts.entry(id).or_default().first_heard.entry(from).or_insert(Some(now));
         embedding.arrivals += 1;
         let label = message.map_or(UNLABELLED, |message| copy_of(message, embedding.arrivals));
-        self.pass(now, id, Input::Frame { from, label, bytes, attached })
+        self.pass(now, id, Input::Frame { from, source, label, bytes, attached })
     }
 }
