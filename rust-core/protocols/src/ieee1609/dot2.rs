@@ -13,8 +13,8 @@ const HAS_DATA: u8 = 0x40;
 /// The preamble of `HeaderInfo`.
 const HAS_GENERATION_TIME: u8 = 0x40;
 const HAS_EXTENSIONS: u8 = 0x80;
-/// The bit string of `HeaderInfo`'s two extensions, with only `inlineP2pcdRequest`.
-const HAS_REQUESTS: [u8; 3] = [2, 6, 0x80];
+/// The bit string of `HeaderInfo`'s four extensions in the 2022 edition, with only `inlineP2pcdRequest`.
+const HAS_REQUESTS: [u8; 3] = [2, 4, 0x80];
 
 const BY_DIGEST: u8 = choice(0);
 const BY_CERTIFICATE: u8 = choice(1);

@@ -37,11 +37,12 @@ impl Beacons {
     pub fn new(now: Time, id: NodeId, settings @ Settings { traffic, .. }: &Settings) -> Option<Self> {
         let (interval, mut random) =
             (settings.beacon_interval()?, random::stream(settings.seed, id, "beacons"));
+        let first = now + interval.mul_f64(random.random());
         Some(Self {
             bytes: traffic.payload.0 as usize..=traffic.largest_payload.unwrap_or(traffic.payload).0 as usize,
             interval,
-            next: now + interval.mul_f64(random.random()),
-            allowed: Time::ZERO,
+            next: first,
+            allowed: first,
             triggers: (traffic.beacons == Beaconing::Cam).then(Triggers::default),
             position: Point::default(),
             random,

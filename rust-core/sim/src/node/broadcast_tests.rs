@@ -119,7 +119,7 @@ fn replayed_old_unsigned_and_foreign_messages_are_refused() {
     let device = Rc::clone(bench.nodes[0].cx.cpu.profile());
     bench.nodes[0] = station(2, 0, &device, signed("ML-DSA-44"), &Directory::new(2, Vec::new()));
     let foreign = bench.send(0, Urgency::Alert, b"stop");
-    assert_eq!(bench.carry(1, &foreign), Some(Err(Loss::Rejected)));
+    assert_eq!(bench.carry(1, &foreign), Some(Err(Loss::UnknownCertificate)));
 }
 
 #[test]

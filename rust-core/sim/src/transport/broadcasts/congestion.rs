@@ -5,18 +5,21 @@ use std::time::Duration;
 
 use pqsim_base::time::Time;
 use pqsim_protocols::frag::wave::Wave;
-use pqsim_protocols::ieee1609::wsmp::{Address, LINK_BYTES};
+use pqsim_protocols::ieee1609::wsmp::Address;
 use rand::RngExt;
 
 use crate::agenda::Timer;
 use crate::context::Context;
 use crate::motion::stated_position;
 use crate::road::{Point, distance};
+use crate::session::OverBroadcasts;
 use crate::settings::CongestionControl;
 
 /// A car was on its way before it appears, and the rules take up to a minute to settle. So for this long it moves straight
 /// to where they would have brought it, by what it measures.
 pub const CATCHING_UP: Duration = Duration::from_secs(2);
+/// The weight that a measurement then keeps at each later one.
+const RECENT: f64 = 0.75;
 const MEASURING: Duration = Duration::from_millis(100);
 
 /// SAE J2945/1 counts the cars that were last heard this near, within this time.
@@ -53,9 +56,18 @@ impl Pace {
 }
 
 enum Rule {
-    J2945 { heard: BTreeMap<Address, (Time, Point)>, cars: f64 },
-    Adaptive { duty_cycle: f64 },
-    Reactive { state: usize },
+    J2945 {
+        heard: BTreeMap<Address, (Time, Point)>,
+        cars: f64,
+    },
+    /// `load` has the recent busy ratios and its own shares of the time, added up while it catches up.
+    Adaptive {
+        duty_cycle: f64,
+        load: [f64; 2],
+    },
+    Reactive {
+        state: usize,
+    },
 }
 
 pub struct Congestion {
@@ -76,16 +88,16 @@ pub struct Congestion {
 
 impl Congestion {
     /// `None` if nothing is to be controlled.
-    pub fn new(cx: &mut Context) -> Option<Self> {
+    pub fn new(cx: &mut Context, over: OverBroadcasts) -> Option<Self> {
         let rule = match cx.settings.network.congestion_control {
             CongestionControl::None => return None,
             CongestionControl::J2945 => Rule::J2945 { heard: BTreeMap::new(), cars: 0.0 },
             CongestionControl::EtsiDcc => {
-                Rule::Adaptive { duty_cycle: DUTY_CYCLES[0].midpoint(DUTY_CYCLES[1]) }
+                Rule::Adaptive { duty_cycle: DUTY_CYCLES[0].midpoint(DUTY_CYCLES[1]), load: [0.0; 2] }
             }
             CongestionControl::EtsiDccReactive => Rule::Reactive { state: 0 },
         };
-        let own = Self {
+        let mut own = Self {
             rule,
             link: Wave::at_rate(cx.settings.network.radio.rate.0 / 1e6)?,
             beacon_interval: cx.settings.beacon_interval().filter(|_| !cx.is_root)?,
@@ -96,6 +108,10 @@ impl Congestion {
             sent: (Duration::ZERO, 0),
             pace: (cx.now, Pace::free(cx.now)),
         };
+        // Its first beacon must wait as the later ones do, or all cars' would come in one part of the interval.
+        let bytes = (over.largest_message)(&cx.settings, cx.settings.traffic.payload.0 as usize);
+        let frames = cx.settings.network.radio.splitting().frames(bytes);
+        own.note_sent(cx.now, frames.iter().map(|frame| frame.psdu()));
         let first = own.period().mul_f64(cx.random.stream("congestion").random_range(1.0..2.0));
         cx.agenda.set(Timer::Congestion, Some(cx.now + first));
         Some(own)
@@ -110,9 +126,9 @@ impl Congestion {
         Pace { clock: clock + (now - since).mul_f64(rate), rate }
     }
 
-    pub fn note_sent(&mut self, now: Time, frames: &[Vec<u8>]) {
-        let airtime = frames.iter().map(|frame| self.link.airtime(frame.len() + LINK_BYTES)).sum();
-        (self.last, self.sent) = ((frames.len() as u32, airtime), (self.sent.0 + airtime, self.sent.1 + 1));
+    pub fn note_sent(&mut self, now: Time, psdus: impl ExactSizeIterator<Item = usize>) {
+        let (frames, airtime) = (psdus.len() as u32, psdus.map(|bytes| self.link.airtime(bytes)).sum());
+        (self.last, self.sent) = ((frames, airtime), (self.sent.0 + airtime, self.sent.1 + 1));
         self.set_pace(now);
     }
 
@@ -135,14 +151,15 @@ impl Congestion {
                 let near = heard.values().filter(|(_, there)| distance(here, *there) <= COUNTED_M).count();
                 *cars += if catches_up { 1.0 } else { COUNT_WEIGHT } * (near as f64 - *cars);
             }
-            Rule::Adaptive { duty_cycle } if catches_up && self.sent.1 > 0 => {
+            Rule::Adaptive { duty_cycle, load } if catches_up => {
                 // If its neighbours send as much as it does, so many make this load, and the rule ends at that duty cycle.
                 let airtime = self.sent.0 / self.sent.1;
-                let own = airtime.div_duration_f64(off_time(airtime, *duty_cycle).max(self.beacon_interval));
-                let settled = BETA * TARGET / (ALPHA + BETA * latest / own);
-                *duty_cycle = (*duty_cycle * settled).sqrt().clamp(DUTY_CYCLES[0], DUTY_CYCLES[1]);
+                let own = airtime.div_duration_f64(self.beacon_interval).min(*duty_cycle);
+                *load = [RECENT * load[0] + latest, RECENT * load[1] + own];
+                *duty_cycle = (BETA * TARGET / (ALPHA + BETA * load[0] / load[1]))
+                    .clamp(DUTY_CYCLES[0], DUTY_CYCLES[1]);
             }
-            Rule::Adaptive { duty_cycle } => {
+            Rule::Adaptive { duty_cycle, .. } => {
                 let step = (BETA * (TARGET - self.busy_ratio)).clamp(STEPS[0], STEPS[1]);
                 *duty_cycle = ((1.0 - ALPHA) * *duty_cycle + step).clamp(DUTY_CYCLES[0], DUTY_CYCLES[1]);
             }
@@ -159,7 +176,7 @@ impl Congestion {
         let ((frames, airtime), [shortest, longest]) = (self.last, J2945_INTERVALS);
         let least = match self.rule {
             Rule::J2945 { cars, .. } => shortest.mul_f64(cars / CARS_AT_FULL_RATE).clamp(shortest, longest),
-            Rule::Adaptive { duty_cycle } => off_time(airtime / frames, duty_cycle) * frames,
+            Rule::Adaptive { duty_cycle, .. } => off_time(airtime / frames, duty_cycle) * frames,
             Rule::Reactive { state } => Duration::from_millis(STATES[state].1) * frames,
         };
         self.pace =

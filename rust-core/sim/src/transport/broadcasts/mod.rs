@@ -58,11 +58,12 @@ impl Broadcasts {
         let buffers = NonZeroUsize::new(cx.settings.network.limits.reassembly_buffers as usize)
             .unwrap_or(NonZeroUsize::MIN);
         cx.cpu.set_units(cx.settings.devices.cores as usize, cx.settings.devices.verifiers as usize);
-        let session = (protocol.broadcasts.expect("the protocol was checked").session)(cx);
+        let over = protocol.broadcasts.expect("the protocol was checked");
+        let session = (over.session)(cx);
         Self {
             source: session.link_address().unwrap_or(wsmp::address(cx.id.into())),
             session,
-            congestion: Congestion::new(cx),
+            congestion: Congestion::new(cx, over),
             carrier: Carrier::default(),
             everyone: Peer::new(BROADCAST, Path::over(Link::new(Framing::Whole), None)),
             reassembly: Reassembly::new(buffers),
@@ -121,7 +122,9 @@ impl Broadcasts {
         self.transmitted = self.transmitted.wrapping_add(1);
         let splitting = cx.settings.network.radio.splitting();
         let frames = wsmp::split(splitting, self.transmitted, bytes);
-        self.congestion.iter_mut().for_each(|congestion| congestion.note_sent(cx.now, &frames));
+        if let Some(congestion) = &mut self.congestion {
+            congestion.note_sent(cx.now, frames.iter().map(|frame| frame.len() + wsmp::LINK_BYTES));
+        }
         let spare = frames.len() - splitting.needed(bytes.len());
         cx.events.push(Event::Frames { purpose, source: self.source, frames, spare });
     }

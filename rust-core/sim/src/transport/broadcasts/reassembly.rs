@@ -10,19 +10,24 @@ use pqsim_protocols::ieee1609::wsmp::{Address, Content, Pieces};
 
 /// A buffer is given up after this long without a fragment.
 const TIMEOUT: Duration = Duration::from_secs(1);
+/// More than ever send at one time.
+const SENDERS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 struct Buffer {
-    /// `None` once the message is whole, while its repair fragments may still come.
-    pieces: Option<Pieces>,
+    pieces: Pieces,
     label: MessageId,
     used: Time,
 }
 
-pub struct Reassembly(LruCache<(Address, u16), Buffer>);
+pub struct Reassembly {
+    buffers: LruCache<(Address, u16), Buffer>,
+    /// The last coded message of each sender's that is whole, and when. Its repair fragments may still come.
+    whole: LruCache<Address, (u16, Time)>,
+}
 
 impl Reassembly {
     pub fn new(buffers: NonZeroUsize) -> Self {
-        Self(LruCache::sparse(buffers))
+        Self { buffers: LruCache::sparse(buffers), whole: LruCache::sparse(buffers.max(SENDERS)) }
     }
 
     /// Returns the message if this frame completes it. `abandon` is told of each message that loses its buffer.
@@ -37,22 +42,23 @@ impl Reassembly {
             Content::Whole(data) => return Some(data.to_vec()),
             Content::Fragment { number, index, count, code, bytes } => (number, index, count, code, bytes),
         };
+        if self.whole.peek(&from).is_some_and(|&(last, time)| last == number && now - time <= TIMEOUT) {
+            return None;
+        }
         let key = (from, number);
         let full = |buffers: &LruCache<_, _>| buffers.len() == buffers.cap().get() && !buffers.contains(&key);
-        while let Some((_, oldest)) = self.0.peek_lru()
-            && (now - oldest.used > TIMEOUT || full(&self.0))
+        while let Some((_, oldest)) = self.buffers.peek_lru()
+            && (now - oldest.used > TIMEOUT || full(&self.buffers))
         {
-            oldest.pieces.iter().for_each(|_| abandon(oldest.label));
-            self.0.pop_lru();
+            abandon(oldest.label);
+            self.buffers.pop_lru();
         }
         let buffer =
-            self.0.get_or_insert_mut(key, || Buffer { pieces: Some(Pieces::default()), label, used: now });
+            self.buffers.get_or_insert_mut(key, || Buffer { pieces: Pieces::default(), label, used: now });
         buffer.used = now;
-        let whole = buffer.pieces.as_mut().and_then(|pieces| pieces.add((index, count), code, bytes));
-        buffer.pieces.take_if(|_| whole.is_some());
-        if buffer.pieces.is_none() && (code.is_none() || index.saturating_add(1) == count) {
-            self.0.pop(&key);
-        }
-        whole
+        let whole = buffer.pieces.add((index, count), code, bytes)?;
+        self.buffers.pop(&key);
+        code.inspect(|_| _ = self.whole.put(from, (number, now)));
+        Some(whole)
     }
 }
