@@ -29,7 +29,8 @@ target_include_directories(pqsim_veins PUBLIC src)
 target_link_libraries(pqsim_veins PUBLIC pqsim::veins PRIVATE pqsim-bridge)
 # A simulation may have its own liboqs or Rust code.
 target_link_options(pqsim_veins PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
-set_target_properties(pqsim_veins PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(pqsim_veins PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+target_precompile_headers(pqsim_veins PRIVATE <veins/veins.h>)
 
 install(TARGETS pqsim_veins LIBRARY DESTINATION lib)
 install(FILES src/pqsim/PqcCpu.h src/pqsim/PqcFrame.h DESTINATION include/pqsim)

@@ -23,5 +23,5 @@ foreach(driver pqsim-driver-v2x pqsim-driver-project)
   target_link_options(${driver} PRIVATE LINKER:--no-as-needed)
   target_link_libraries(
     ${driver} PRIVATE pqsim::veins "${OMNETPP_ROOT}/lib/liboppenvir.so" "${OMNETPP_ROOT}/lib/liboppcmdenv.so")
-  set_target_properties(${driver} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_precompile_headers(${driver} PRIVATE <veins/veins.h>)
 endforeach()
