@@ -448,7 +448,7 @@ Suite g_tcp(
                                "lost_no_keys");
          }},
         {"a closed port",
-         [](Case& test) { FailuresAreErrors(test, "port", "error | ", "lost_no_keys"); }},
+         [](Case& test) { FailuresAreErrors(test, "port", "refused | ", "lost_no_keys"); }},
         {"a cut cable",
          [](Case& test) {
              FailuresAreErrors(test,
