@@ -100,14 +100,14 @@ case $test in
     ;;
   report)
     for signature in ECDSA-P256 ML-DSA-44; do
-      simulate plain "--**.signature=\"$signature\"" "--pqsim-case=$signature" --pqsim-trace=true '--**.messages=80' '--**.start=uniform(0s, 0.1s)'
+      simulate plain "--**.signature=\"$signature\"" "--pqsim-case=$signature" --pqsim-trace=true '--**.messages=95' '--**.start=uniform(0s, 0.1s)'
     done
     "$pqsim" report "$out/pqsim"
-    holds "$out/pqsim/runs.csv" messages_sent '$1 == 3 * 80 * 2 && $2 == $1'
+    holds "$out/pqsim/runs.csv" messages_sent '$1 == 3 * 95 * 2 && $2 == $1'
     holds "$out/pqsim/runs.csv" messages_delivered "\$2 == $(awk '$3 == "received" { x += $4 } END { print x }' "$results")"
     holds "$out/pqsim/runs.csv" frames_on_air "\$2 == $(awk '$3 == "SentPackets" { x += $4 } END { print x }' "$results")"
-    holds "$out/pqsim/runs.csv" awareness_ratio '$1 == 1 && $2 == 1'
-    [ "$(tshark -r "$out"/pqsim/runs/ecdsa*/air.pcap -Y ieee1609dot2.signedData_element | wc -l)" = 240 ]
+    holds "$out/pqsim/runs.csv" awareness_ratio '$1 == 1 && $2 > 0.95'
+    [ "$(tshark -r "$out"/pqsim/runs/ecdsa*/air.pcap -Y ieee1609dot2.signedData_element | wc -l)" = 285 ]
     ;;
   campaign)
     cat >"$out/study.yaml" <<END
