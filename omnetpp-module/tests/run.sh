@@ -106,8 +106,9 @@ case $test in
     holds "$out/pqsim/runs.csv" messages_sent '$1 == 3 * 95 * 2 && $2 == $1'
     holds "$out/pqsim/runs.csv" messages_delivered "\$2 == $(awk '$3 == "received" { x += $4 } END { print x }' "$results")"
     holds "$out/pqsim/runs.csv" frames_on_air "\$2 == $(awk '$3 == "SentPackets" { x += $4 } END { print x }' "$results")"
+    holds "$out/pqsim/runs.csv" collisions "\$2 > 0 && \$2 == $(awk '$3 == "TotalLostPackets" { x += $4 } END { print x }' "$results")"
     holds "$out/pqsim/runs.csv" awareness_ratio '$1 == 1 && $2 > 0.95'
-    [ "$(tshark -r "$out"/pqsim/runs/ecdsa*/air.pcap -Y ieee1609dot2.signedData_element | wc -l)" = 285 ]
+    [ "$(tshark -r "$out"/pqsim/runs/ECDSA*/air.pcap -Y ieee1609dot2.signedData_element | wc -l)" = 285 ]
     ;;
   campaign)
     cat >"$out/study.yaml" <<END

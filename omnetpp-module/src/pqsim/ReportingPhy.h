@@ -42,6 +42,8 @@ protected:
 
     void handleAirFrameStartReceive(veins::AirFrame* frame) override
     {
+        // Veins goes on to send the frame to this module again.
+        const auto sender = dynamic_cast<ReportingPhy*>(frame->getSenderModule());
         PhyLayer80211p::handleAirFrameStartReceive(frame);
         const double sensitivityDbm = toDbm(minPowerLevel);
         const double noiseDbm = noiseFloorValue > 0 ? toDbm(noiseFloorValue) : sensitivityDbm;
@@ -50,7 +52,6 @@ protected:
         const bool isOnChannel = signal.getSpectrum().freqAt(signal.getCenterFrequencyIndex()) == listeningHz;
         if (!isOnChannel || signal.smallerAtCenterFrequency(faintestMw)) return;
 
-        const auto sender = dynamic_cast<ReportingPhy*>(frame->getSenderModule());
         core().hear_frame(coreNow(), node(),
             {sender ? int64_t{sender->node()} : -1, toCore(signal.getReceptionEnd()),
                 toDbm(signal.getAtCenterFrequency()), noiseDbm, sensitivityDbm});
