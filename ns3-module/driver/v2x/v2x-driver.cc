@@ -11,7 +11,6 @@
 #include "ns3/node.h"
 #include "ns3/pqc-datagram-tag.h"
 #include "ns3/rng-seed-manager.h"
-#include "ns3/wifi-mac.h"
 #include "ns3/wifi-phy.h"
 #include "ns3/wifi-psdu.h"
 
@@ -23,31 +22,50 @@ namespace ns3
 namespace
 {
 
-Mac48Address
-ToAddress(uint64_t number)
+/// The link address that the core gives a frame. ns-3's MAC must keep its own, by which it files
+/// what it has queued, and no broadcast depends on that.
+struct SourceTag : Tag
 {
-    uint8_t bytes[6];
-    for (int i = 0; i < 6; i++)
+    static TypeId GetTypeId()
     {
-        bytes[i] = number >> (40 - 8 * i);
+        static TypeId tid = TypeId("ns3::PqcSourceTag").SetParent<Tag>();
+        return tid;
     }
-    Mac48Address address;
-    address.CopyFrom(bytes);
-    return address;
-}
 
-uint64_t
-ToNumber(Mac48Address address)
-{
-    uint8_t bytes[6];
-    address.CopyTo(bytes);
-    uint64_t number = 0;
-    for (uint8_t byte : bytes)
+    static uint64_t Of(Ptr<const Packet> frame)
     {
-        number = number << 8 | byte;
+        SourceTag tag;
+        frame->PeekPacketTag(tag);
+        return tag.address;
     }
-    return number;
-}
+
+    TypeId GetInstanceTypeId() const override
+    {
+        return GetTypeId();
+    }
+
+    uint32_t GetSerializedSize() const override
+    {
+        return sizeof address;
+    }
+
+    void Serialize(TagBuffer buffer) const override
+    {
+        buffer.WriteU64(address);
+    }
+
+    void Deserialize(TagBuffer buffer) override
+    {
+        address = buffer.ReadU64();
+    }
+
+    void Print(std::ostream& out) const override
+    {
+        out << address;
+    }
+
+    uint64_t address{0};
+};
 
 class V2xNetwork
 {
@@ -101,13 +119,15 @@ class V2xNetwork
             {
                 Ptr<Packet> packet = pqcbridge::PacketOf(output);
                 PqcDatagramTag::Attach(packet, output.label);
+                SourceTag source;
+                source.address = output.source;
+                packet->AddPacketTag(source);
                 // As an event of its own, so that it follows the start of a node that is new.
                 Simulator::ScheduleWithContext(output.node,
                                                Time(),
                                                &V2xNetwork::Send,
                                                this,
                                                output.node,
-                                               output.source,
                                                packet);
             }
         }
@@ -122,6 +142,7 @@ class V2xNetwork
     void AddRadio(uint32_t node)
     {
         Ptr<WifiNetDevice> radio = m_radios.emplace_back(CreateV2xRadio(m_settings, m_channel));
+        m_owners[Mac48Address::ConvertFrom(radio->GetAddress())] = node;
         radio->SetReceiveCallback(MakeCallback(&V2xNetwork::OnReceive, this));
         const bool connected = radio->GetPhy()->TraceConnectWithoutContext(
             "PhyTxPsduBegin",
@@ -132,10 +153,8 @@ class V2xNetwork
         }
     }
 
-    void Send(uint32_t node, uint64_t source, Ptr<Packet> packet)
+    void Send(uint32_t node, Ptr<Packet> packet)
     {
-        m_owners[source] = node;
-        m_radios[node]->GetMac()->SetAddress(ToAddress(source));
         m_radios[node]->Send(packet, Mac48Address::GetBroadcast(), m_settings.ether_type);
     }
 
@@ -152,7 +171,7 @@ class V2xNetwork
         m_world.start_frame(now,
                             node,
                             {PqcDatagramTag::Find(wsm),
-                             ToNumber(psdu->GetAddr2()),
+                             SourceTag::Of(wsm),
                              pqcbridge::Slice(bytes),
                              m_settings.user_priority,
                              psdu->GetSize(),
@@ -166,11 +185,10 @@ class V2xNetwork
 
     bool OnReceive(Ptr<NetDevice> radio, Ptr<const Packet> wsm, uint16_t, const Address& from)
     {
-        const uint64_t source = ToNumber(Mac48Address::ConvertFrom(from));
         Apply(m_world.handle_frame(pqcbridge::Now(),
                                    radio->GetNode()->GetId(),
-                                   m_owners.at(source),
-                                   source,
+                                   m_owners.at(Mac48Address::ConvertFrom(from)),
+                                   SourceTag::Of(wsm),
                                    PqcDatagramTag::Find(wsm),
                                    -1,
                                    pqcbridge::Slice(pqcbridge::BytesOf(wsm)),
@@ -182,7 +200,7 @@ class V2xNetwork
     const pqsim::V2xSettings m_settings;
     Ptr<YansWifiChannel> m_channel;
     std::vector<Ptr<WifiNetDevice>> m_radios;
-    std::map<uint64_t, uint32_t> m_owners;
+    std::map<Mac48Address, uint32_t> m_owners;
     EventId m_timer;
     /// The one that the channel is handing out.
     pqsim::Heard m_frame{};

@@ -47,7 +47,7 @@ fn a_program_that_hangs_is_ended_with_all_that_it_started() {
 
 #[test]
 fn arguments_stay_text_and_a_check_runs_nothing() {
-    let keys = r#"arguments: {Note: "$(touch x); 'a b' *", "ns3::TcpSocket::SegmentSize": 1448, dotted.name: 0.50, run: $seed}"#;
+    let keys = r#"arguments: {Note: "$(touch x); 'a b' *", "ns3::TcpSocket::SegmentSize": 1448, dotted.name: "0.50", run: $seed}"#;
     let sandbox = with_program(r#"touch "$0.ran"; printf '%s\n' "$@""#, keys);
     let shown = sandbox.printed(&["check", "my study/study.yaml"]);
     assert!(shown.contains("my study/program") && shown.contains("SegmentSize=1448"), "{shown}");

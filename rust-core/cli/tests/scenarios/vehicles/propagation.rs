@@ -11,7 +11,8 @@ fn pass_by(simulator: &str, radio: &str, metres: u32, seconds: u32) -> Run {
     let sandbox = Sandbox::new();
     let network = format!(
         "network: {{kind: v2x, nodes: 1, range: {metres}m, roadside_units: [{{x: 0m, y: 1.75m}}], radio: {{noise: -103dBm, {radio}}}, \
-         layout: {{length: {metres}m, lanes: 1, speed: 100m/s}}}}"
+         layout: {{length: {metres}m, lanes: 1, speed: {speed}m/s}}}}",
+        speed = f64::from(metres) / f64::from(seconds)
     );
     sandbox.write("pair.yaml", &format!("duration: {seconds}s\n{network}\nsecurity: {{protocol: none}}\ntraffic: {{payload: 20B, interval: 2ms}}"));
     sandbox.run("out", "pair.yaml", &[simulator]).remove(0)

@@ -4,35 +4,34 @@ use crate::machine::on_both_simulators;
 use crate::support::{Sandbox, read_csv};
 
 /// Cars that stand within 80 m of each other, so that each rule's outcome can be worked out by hand.
-fn busy_ratio(simulator: &str, control: &str, cars: u32, interval: &str) -> f64 {
+fn busy_ratio(simulator: &str, control: &str, cars: u32, payload: &str) -> f64 {
     let sandbox = Sandbox::new();
     let network = format!(
         "{{kind: v2x, nodes: {cars}, congestion_control: {control}, layout: {{length: 80m, speed: 0m/s}}}}"
     );
-    let traffic = format!("{{payload: 2200B, interval: {interval}}}");
     sandbox.write(
         "jam.yaml",
-        &format!("duration: 6s\nnetwork: {network}\nsecurity: {{protocol: none}}\ntraffic: {traffic}"),
+        &format!(
+            "duration: 6s\nnetwork: {network}\nsecurity: {{protocol: none}}\ntraffic: {{payload: {payload}}}"
+        ),
     );
     sandbox.succeed(&["run", "jam.yaml", "--out", "out", "--set", simulator]);
     read_csv(sandbox.path("out/runs.csv"))[0].number("channel_busy_ratio")
 }
 
-/// Of a frame of 2,248 B.
-const AIRTIME_S: f64 = 3048e-6;
-
-/// Each control with its cars, their interval, and the busy ratio that its specification leads to.
+/// Each control with its cars, their payload, and the busy ratio that its specification leads to. The payloads take 1.448
+/// and 3.048 ms on the air.
 const SETTLED: [(&str, u32, &str, f64); 3] = [
-    ("j2945", 41, "100ms", 41.0 * AIRTIME_S / 0.16),
-    ("etsi-dcc", 25, "100ms", 0.68 * 25.0 * 0.0012 / (0.016 + 25.0 * 0.0012)),
-    ("etsi-dcc-reactive", 23, "100ms", 23.0 * AIRTIME_S / 0.2),
+    ("j2945", 41, "1000B", 41.0 * 1.448e-3 / 0.16),
+    ("etsi-dcc", 25, "2200B", 0.68 * 25.0 * 0.0012 / (0.016 + 25.0 * 0.0012)),
+    ("etsi-dcc-reactive", 23, "2200B", 23.0 * 3.048e-3 / 0.2),
 ];
 
 on_both_simulators!(each_congestion_control_settles_where_its_specification_says);
 fn each_congestion_control_settles_where_its_specification_says(simulator: &str) {
-    for (control, cars, interval, expected) in SETTLED {
+    for (control, cars, payload, expected) in SETTLED {
         // Frames that collide are on the air together, so the ratio may fall a little short.
-        let busy = busy_ratio(simulator, control, cars, interval);
+        let busy = busy_ratio(simulator, control, cars, payload);
         assert!((expected - 0.05..expected + 0.02).contains(&busy), "{control}: {busy}, and not {expected}");
     }
 }
