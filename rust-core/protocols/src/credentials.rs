@@ -14,7 +14,8 @@ use sha2::{Digest, Sha256};
 
 use super::cbor::{Bytes, cbor};
 
-/// COSE header parameters (RFC 9360).
+/// COSE header parameters (RFC 9052, RFC 9360).
+const KID: i64 = 4;
 const X5CHAIN: i64 = 33;
 const X5T: i64 = 34;
 const SHA_256_64: i64 = -15;
@@ -26,6 +27,23 @@ pub enum Credentials {
     ByValue,
     /// Each side sends a hash of a certificate that the other already holds.
     ByReference,
+    /// Each side names a public key that the other already holds and trusts. There is no certificate.
+    RawKey,
+}
+
+/// How each end of a handshake proves who it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Authentication {
+    /// It signs the handshake.
+    Signature,
+    /// It has a long-term Diffie–Hellman key.
+    StaticDh,
+    /// It has a long-term KEM key.
+    Kem,
+    /// The two ends share a secret beforehand.
+    Psk,
 }
 
 /// What a node's peers are told about it beforehand.
@@ -94,6 +112,7 @@ impl Contact {
         match credentials {
             Credentials::ByValue => cbor![X5CHAIN, Bytes(&self.certificate)],
             Credentials::ByReference => cbor![X5T, (SHA_256_64, Bytes(&thumbprint(&self.certificate)))],
+            Credentials::RawKey => cbor![KID, Bytes(self.name.as_bytes())],
         }
     }
 }

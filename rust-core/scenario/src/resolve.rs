@@ -53,6 +53,11 @@ pub fn resolve(mut settings: Settings, given: Vec<String>, inputs: &mut Inputs) 
         Kind::Mesh => mesh::resolve(&mut resolved, inputs)?,
         Kind::Ns3Program | Kind::VeinsProject => program::resolve(&mut resolved, given, inputs)?,
     }
+    // A program's own attributes are known only when it runs, and are checked then.
+    let Spec { protocol, settings, .. } = &resolved.spec;
+    if ["security.protocol", "security.kem"].iter().all(|key| resolved.sets(key)) {
+        resolved.spec.suites().iter().try_for_each(|suite| (protocol.check)(settings, suite))?;
+    }
     let too_large =
         Vec::from_iter(resolved.uses.iter().filter_map(|(device, scheme)| device.memory_warning(scheme)));
     resolved.spec.fits = too_large.is_empty();

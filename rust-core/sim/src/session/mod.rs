@@ -29,6 +29,7 @@ use pqsim_base::time::Time;
 use pqsim_crypto::Scheme;
 use pqsim_device::cpu::Job;
 use pqsim_protocols::Algorithms;
+use pqsim_protocols::credentials::{Authentication, Credentials};
 use pqsim_protocols::tls::{Negotiated, Output};
 pub use signed::SIGNED;
 pub use tls::TLS13;
@@ -52,6 +53,8 @@ pub struct Protocol {
     /// It agrees keys in a handshake, with `security.kem`.
     pub uses_kem: bool,
     pub uses_signatures: bool,
+    /// Refuses settings that it cannot run with these algorithms. The error starts with the key, and names the alternative.
+    pub check: fn(&Settings, &Algorithms) -> anyhow::Result<()>,
     /// Makes its session with one peer, or with all, over CoAP.
     pub datagrams: Option<MakeSession>,
     pub broadcasts: Option<OverBroadcasts>,
@@ -81,6 +84,7 @@ impl Protocol {
             help,
             uses_kem: false,
             uses_signatures: false,
+            check: |_, _| Ok(()),
             datagrams: None,
             broadcasts: None,
             streams: None,
@@ -95,11 +99,24 @@ impl Protocol {
         self.name != plain::NONE.name
     }
 
+    /// Whether it signs or verifies under these settings. A handshake without signatures may still verify a
+    /// certificate.
+    pub fn signs(&self, settings: &Settings) -> bool {
+        let security = &settings.security;
+        self.uses_signatures
+            && match security.authentication {
+                _ if !self.uses_kem || self.datagrams.is_none() => true,
+                Authentication::Signature => true,
+                Authentication::StaticDh | Authentication::Kem => security.credentials != Credentials::RawKey,
+                Authentication::Psk => false,
+            }
+    }
+
     /// Those that a node's CPU runs under these settings.
     pub fn schemes(&self, settings: &Settings) -> Vec<&'static Scheme> {
         let (kem, security) = (&settings.security.kem.0, &settings.security);
         let signers = [&security.signature].into_iter().chain(&security.certificates.countersignature);
-        let signatures = signers.flat_map(|signer| signer.0.parts()).filter(|_| self.uses_signatures);
+        let signatures = signers.flat_map(|signer| signer.0.parts()).filter(|_| self.signs(settings));
         kem.parts().iter().filter(|_| self.uses_kem).chain(signatures).copied().collect()
     }
 

@@ -13,8 +13,10 @@ pub struct Attribute {
 }
 
 pub fn attributes(kind: Kind) -> impl Iterator<Item = Attribute> {
-    keys().iter().filter_map(move |key| {
-        Some(Attribute { key, rule: key.rule(kind).filter(|rule| !rule.name.is_empty())? })
+    // A key may have a flag for each of several values.
+    keys().iter().flat_map(move |key| {
+        let named = key.rules.iter().filter(move |rule| rule.kind == kind && !rule.name.is_empty());
+        named.map(move |rule| Attribute { key, rule })
     })
 }
 

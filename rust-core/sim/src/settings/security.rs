@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pqsim_crypto::{Kem, Signer};
 use pqsim_protocols::Algorithms;
 use pqsim_protocols::coap::BlockSize;
-use pqsim_protocols::credentials::Credentials;
+use pqsim_protocols::credentials::{Authentication, Credentials};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +23,17 @@ section!(Security {
     /// The scheme of a node's signatures and certificate: one that `pqsim algorithms` lists, or a hybrid `A+B`.
     signature: Named<Signer> = "ML-DSA-44",
         for [MESH, V2X, WIRED, attribute("Signature").default("ML-DSA-65"), parameter("signature")];
-    /// `by-value` sends the certificate. With `by-reference`, peers hold it beforehand and only its hash is sent.
-    credentials: Credentials = "by-value", for [MESH, WIRED, attribute("CertificateByReference").flag("by-reference")];
+    /// How each end of a handshake over UDP proves who it is: by `signature`, with a long-term key of `kem` (`static-dh`
+    /// or `kem`), or with a pre-shared key (`psk`).
+    authentication: Authentication = "signature", for [MESH, attribute("Authentication")];
+    /// `by-value` sends the certificate. With `by-reference`, peers hold it beforehand and only its hash is sent. With
+    /// `raw-key`, they hold and trust the public key, and there is no certificate.
+    credentials: Credentials = "by-value", for [
+        MESH,
+        WIRED,
+        attribute("CertificateByReference").flag("by-reference"),
+        attribute("RawKeys").flag("raw-key"),
+    ];
     /// One in so many signed messages carries the certificate, and the others its hash. Unset, vehicles go by the
     /// certificates' interval.
     certificate_every: Option<u32>, in "1" to "4294967295", for [
@@ -147,5 +156,6 @@ pub struct Change {
     pub spread: Option<Span>,
 }
 
+impl Setting for Authentication {}
 impl Setting for Credentials {}
 impl Setting for ForgedDio {}

@@ -138,6 +138,7 @@ impl World {
             settings.security.block_size.is_none() || settings.security.block().is_some(),
             "BlockSize must be a power of two from 16 to 1024"
         );
+        (protocol.check)(&settings, &settings.algorithms())?;
         settings.seed = self.node(id)?.cx.random.seed;
         settings.embedding.enabled &= protocol.protects();
         let (settings, embedding) = (Rc::new(settings), self.embedding());
