@@ -29,7 +29,6 @@ use pqsim_base::time::Time;
 use pqsim_crypto::Scheme;
 use pqsim_device::cpu::Job;
 use pqsim_protocols::Algorithms;
-use pqsim_protocols::credentials::{Authentication, Credentials};
 use pqsim_protocols::tls::{Negotiated, Output};
 pub use signed::SIGNED;
 pub use tls::TLS13;
@@ -102,14 +101,9 @@ impl Protocol {
     /// Whether it signs or verifies under these settings. A handshake without signatures may still verify a
     /// certificate.
     pub fn signs(&self, settings: &Settings) -> bool {
-        let security = &settings.security;
-        self.uses_signatures
-            && match security.authentication {
-                _ if !self.uses_kem || self.datagrams.is_none() => true,
-                Authentication::Signature => true,
-                Authentication::StaticDh | Authentication::Kem => security.credentials != Credentials::RawKey,
-                Authentication::Psk => false,
-            }
+        // A program's broadcasts and TCP are signed whatever its handshakes over UDP do.
+        let has_choice = self.uses_kem && settings.kind() == Kind::Mesh;
+        self.uses_signatures && (!has_choice || settings.security.needs_signatures(&settings.algorithms()))
     }
 
     /// Those that a node's CPU runs under these settings.
@@ -192,6 +186,14 @@ pub trait Session {
     /// Returns whether the bytes belong to a handshake.
     fn handle_handshake(&mut self, cx: &mut Context, peer: &mut Peer, bytes: &[u8]) -> bool {
         false
+    }
+
+    /// A handshake that can carry a message takes the first of those that wait.
+    fn take_waiting(&mut self, cx: &mut Context, first: &mut dyn FnMut() -> Option<(MessageId, Vec<u8>)>) {}
+
+    /// The message that it has taken, until that has arrived or is lost.
+    fn carried(&self) -> Option<MessageId> {
+        None
     }
 
     /// The suites that the node supports have changed.

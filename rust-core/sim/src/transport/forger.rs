@@ -49,6 +49,7 @@ impl Forger {
             let contact = Rc::clone(&cx.directory.identity(cx.id, None).contact);
             Identity {
                 secret_key: contact
+                    .policy
                     .signer
                     .keygen(&mut random::stream(cx.random.seed, cx.id, "forger"))
                     .secret,

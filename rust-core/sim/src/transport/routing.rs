@@ -167,7 +167,7 @@ impl SignedRouting {
             }
             neighbour => !self.inbound.get(&neighbour).is_some_and(|inbound| inbound.knows_us),
         };
-        let credentials = if is_due { identity.contact.credentials } else { Credentials::ByReference };
+        let credentials = if is_due { identity.contact.policy.credentials } else { Credentials::ByReference };
         let payload = [&[message.code][..], &address(message.to), &message.body].concat();
         let signed = cose::sign(job, identity, credentials, self.sequence, &payload);
         self.tag = self.tag.wrapping_add(1);

@@ -62,6 +62,7 @@ impl Channel {
 
     /// Does everything that is due or has become possible, and sets its timer. Call it after every other method.
     pub fn advance(&mut self, cx: &mut Context) {
+        self.session.take_waiting(cx, &mut || self.sender.waiting.pop());
         self.session.advance(cx, &mut self.peer);
         while self.peer.next_attempt().is_some_and(|due| due <= cx.now) {
             self.peer.begin(cx);
@@ -85,7 +86,7 @@ impl Channel {
     /// The messages that it has yet to send, and what each is waiting for.
     pub fn held(&self) -> impl Iterator<Item = (MessageId, Loss)> {
         let cause = self.obstacle().unwrap_or(Loss::InFlight);
-        self.sender.held().map(move |message| (message, cause))
+        self.sender.held().chain(self.session.carried()).map(move |message| (message, cause))
     }
 
     fn obstacle(&self) -> Option<Loss> {

@@ -227,7 +227,7 @@ impl World {
                 Algorithms { signer: signer_of.cx.settings.algorithms().signer, ..settings.algorithms() };
             timeouts::over_coap(
                 &path,
-                &algorithms,
+                (&settings.security, &algorithms),
                 (node.cx.cpu.profile(), far_end.cx.cpu.profile()),
                 self.nodes.len() as u32 - 1,
             )
