@@ -8,14 +8,16 @@ use pqsim_base::table::{Cell, Table};
 use pqsim_base::time::milliseconds;
 use pqsim_crypto::{Kem, Signer};
 use pqsim_protocols::coap::BlockSize;
-use pqsim_protocols::credentials::Credentials;
+use pqsim_protocols::credentials::{Authentication, Credentials};
+use pqsim_protocols::edhoc::DraftSuite;
 use pqsim_protocols::frag::lowpan::{self, Addressing, Lowpan};
 use pqsim_protocols::frag::wave::{self, Wave};
 use pqsim_protocols::frag::{Footprint, Link, Route};
-use pqsim_protocols::oscore;
+use pqsim_protocols::{Algorithms, oscore};
 use pqsim_sim::exchange::{Exchange, Part};
 use pqsim_sim::session::{EDHOC, NONE, SIGNED};
 use pqsim_sim::settings::quantity::{Share, Size};
+use pqsim_sim::settings::{Edhoc, Named, Security};
 use serde::de::DeserializeOwned;
 
 use crate::failure::Failure;
@@ -32,23 +34,24 @@ enum LinkKind {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("protection").multiple(true))]
 pub struct Args {
     /// 6lowpan (UDP over 802.15.4) or 80211p (WSMP broadcast)
     #[arg(long, default_value = "6lowpan", value_parser = named::<LinkKind>)]
     link: LinkKind,
     /// The payload: a size, a range such as 1-1232, or a list of them
-    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = sizes, required_unless_present = "signature")]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = sizes, required_unless_present_any = ["signature", "kem"])]
     bytes: Vec<RangeInclusive<usize>>,
-    /// With --signature: break down an EDHOC handshake, and any --bytes under its keys
-    #[arg(long, value_name = "NAME", requires = "signature")]
+    /// Break down a handshake with this KEM, and any --bytes under its keys
+    #[arg(long, value_name = "NAME", group = "protection")]
     kem: Option<String>,
-    /// Without --kem: break down signed messages of --bytes [default: 64]
-    #[arg(long, value_name = "NAME")]
+    /// The handshake's signatures. Without --kem: break down signed messages of --bytes [default: 64]
+    #[arg(long, value_name = "NAME", group = "protection")]
     signature: Option<String>,
-    /// by-value or by-reference [default: by-value]
-    #[arg(long, value_parser = named::<Credentials>, requires = "signature")]
+    /// by-value, by-reference or raw-key [default: by-value]
+    #[arg(long, value_parser = named::<Credentials>, requires = "protection")]
     credentials: Option<Credentials>,
-    /// Send in CoAP blocks of this size [default with --signature: 512]
+    /// Send in CoAP blocks of this size [default with --kem or --signature: 512]
     #[arg(long, value_name = "BYTES", value_parser = size)]
     block_size: Option<usize>,
     /// Add up this many hops
@@ -58,12 +61,31 @@ pub struct Args {
     #[arg(long, default_value = "0", value_name = "SHARE", allow_negative_numbers = true)]
     loss: Share,
     #[command(flatten)]
+    handshake: HandshakeArgs,
+    #[command(flatten)]
     lowpan: LowpanArgs,
     /// The data rate in Mb/s [default: 6]
     #[arg(long, value_name = "MBPS", help_heading = "802.11p")]
     rate: Option<f64>,
     #[command(flatten)]
     format: FormatArg,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Handshake")]
+struct HandshakeArgs {
+    /// signature, static-dh, kem or psk [default: signature]
+    #[arg(long, value_name = "WAY", value_parser = named::<Authentication>, requires = "kem")]
+    authentication: Option<Authentication>,
+    /// The responder's, where one end signs and the other has static-dh
+    #[arg(long, value_name = "WAY", value_parser = named::<Authentication>, requires = "kem")]
+    root_authentication: Option<Authentication>,
+    /// Send EDHOC's message_3 with an empty OSCORE request, and no message_4
+    #[arg(long, requires = "kem")]
+    combined_request: bool,
+    /// tbd1 or tbd2, of draft-ietf-lake-pqsuites
+    #[arg(long, value_name = "SUITE", value_parser = named::<DraftSuite>, requires = "kem")]
+    draft_suite: Option<DraftSuite>,
 }
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -134,7 +156,7 @@ impl Args {
 
     /// Whether it is about a mesh's protocols, and not one bare datagram.
     fn is_exchange(&self) -> bool {
-        self.signature.is_some() || self.block_size.is_some()
+        self.kem.is_some() || self.signature.is_some() || self.block_size.is_some()
     }
 
     fn route(&self) -> Result<Route> {
@@ -212,20 +234,42 @@ impl Args {
 
     fn exchange(&self) -> Result<Exchange> {
         let block_size = self.block_size.map_or(Some(BlockSize::DEFAULT), BlockSize::from_bytes);
-        Ok(Exchange {
-            protocol: match (&self.kem, &self.signature) {
-                (Some(_), _) => &EDHOC,
-                (None, Some(_)) => &SIGNED,
-                (None, None) => &NONE,
-            },
-            // An algorithm that was not asked for is never used.
+        let block_size =
+            block_size.context("--block-size: a CoAP block is a power of two from 16 to 1024 bytes")?;
+        let protocol = match (&self.kem, &self.signature) {
+            (Some(_), _) => &EDHOC,
+            (None, Some(_)) => &SIGNED,
+            (None, None) => &NONE,
+        };
+        // An algorithm that was not asked for is never used.
+        let algorithms = Algorithms {
             kem: Kem::from_name(self.kem.as_deref().unwrap_or("X25519")).context("--kem")?,
             signer: Signer::from_name(self.signature.as_deref().unwrap_or("Ed25519"))
                 .context("--signature")?,
+        };
+        let HandshakeArgs { authentication, root_authentication, combined_request, draft_suite } =
+            self.handshake;
+        let security = Security {
+            kem: Named(algorithms.kem.clone()),
+            signature: Named(algorithms.signer.clone()),
+            authentication: authentication.unwrap_or(Authentication::Signature),
             credentials: self.credentials.unwrap_or(Credentials::ByValue),
-            block_size: block_size
-                .context("--block-size: a CoAP block is a power of two from 16 to 1024 bytes")?,
-        })
+            edhoc: Edhoc { root_authentication, combined_request, draft_suite, ..Edhoc::default() },
+            ..Security::default()
+        };
+        let signer = security.needs_signatures(&algorithms).then_some(&algorithms.signer);
+        let exchange = Exchange { protocol, security, block_size };
+        exchange.check()?;
+        ensure!(
+            self.kem.is_none() || self.signature.is_some() || signer.is_none(),
+            "--signature is missing, and the handshake or its certificates are signed; to do without, give \
+             --authentication psk, or static-dh or kem with --credentials raw-key"
+        );
+        ensure!(
+            draft_suite.is_none() || DraftSuite::cover(&algorithms.kem, signer.as_slice()),
+            "--draft-suite: those suites are ML-KEM-512 with ML-DSA-44"
+        );
+        Ok(exchange)
     }
 
     /// The layers' columns add up to `bytes_on_air`, so over several hops they count every hop.
@@ -238,7 +282,12 @@ impl Args {
             for (number, part) in (1..).zip(exchange.handshake()) {
                 let part = self.as_carried(part)?;
                 total += &part;
-                parts.push((format!("message_{number}"), 0, part));
+                let is_response = self.handshake.combined_request && number == 4;
+                parts.push((
+                    if is_response { "response".to_owned() } else { format!("message_{number}") },
+                    0,
+                    part,
+                ));
             }
             parts.push(("total".to_owned(), 0, total));
         } else if payloads.is_empty() {

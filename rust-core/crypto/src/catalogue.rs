@@ -16,6 +16,8 @@ use super::engine::{Engine, KemEngine, SignatureEngine, ntru};
 use super::scheme::{Identifier, Spread};
 use super::{Kind, Scheme};
 
+pub(super) const DIFFIE_HELLMAN: &str = "ECDH";
+
 impl Scheme {
     /// The scheme of that name, of either kind. Hybrids are not schemes: see `Kem` and `Signer`.
     pub fn find(name: &str) -> Result<&'static Scheme, UnknownName> {
@@ -90,9 +92,9 @@ fn add_post_quantum_kems(all: &mut Vec<Scheme>) {
 }
 
 fn add_classical_kems(all: &mut Vec<Scheme>) {
-    let ecdh = Family("ECDH", "SP 800-56A");
+    let ecdh = Family(DIFFIE_HELLMAN, "SP 800-56A");
     all.extend([
-        Family("ECDH", "RFC 7748").kem("X25519", None, X25519),
+        Family(DIFFIE_HELLMAN, "RFC 7748").kem("X25519", None, X25519),
         ecdh.kem("ECDH-P256", None, secp256r1::Ecdh::Uncompressed),
         ecdh.kem("ECDH-P384", None, secp384r1::Ecdh::Uncompressed),
     ]);

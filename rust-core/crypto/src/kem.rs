@@ -5,6 +5,7 @@ use std::fmt;
 use rand::Rng;
 use sha2::{Digest, Sha256};
 
+use super::catalogue::DIFFIE_HELLMAN;
 use super::engine::KemEngine;
 use super::hybrid::{self, append, take};
 use super::{CryptoError, Encapsulation, KeyPair, Kind, NameError, Scheme, check_length, modelled};
@@ -105,6 +106,22 @@ impl Kem {
             append(&mut secrets, part);
         }
         Ok(self.combine(secrets, ciphertext))
+    }
+
+    /// Whether any two of its key pairs have a secret in common, with no ciphertext.
+    pub fn is_diffie_hellman(&self) -> bool {
+        matches!(self.parts[..], [only] if only.family == DIFFIE_HELLMAN)
+    }
+
+    /// The Diffie–Hellman secret of one pair's secret key and another's public key.
+    pub fn agree(&self, secret: &[u8], public: &[u8]) -> Result<Vec<u8>, CryptoError> {
+        assert!(self.is_diffie_hellman(), "{self} has no Diffie–Hellman function");
+        if !self.modelled {
+            // Such a scheme's ciphertext is a public key.
+            return self.decaps(secret, public);
+        }
+        check_length("public key", public, self.public_key_bytes())?;
+        modelled::agree(self.parts[0].kem_engine().sizes(), secret, public)
     }
 
     fn engines(&self) -> impl Iterator<Item = &'static dyn KemEngine> {

@@ -33,6 +33,11 @@ pub(super) fn decaps(sizes: KemSizes, secret: &[u8], ciphertext: &[u8]) -> Resul
     Ok(shared_secret(sizes, open(secret)?, ciphertext))
 }
 
+pub(super) fn agree(sizes: KemSizes, secret: &[u8], public: &[u8]) -> Result<Vec<u8>, CryptoError> {
+    let (own, other) = (*open(secret)?, fingerprint(public));
+    Ok(shared_secret(sizes, &own.min(other), &own.max(other)))
+}
+
 pub(super) fn sign(
     scheme: &Scheme,
     secret: &[u8],

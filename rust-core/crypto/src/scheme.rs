@@ -66,7 +66,7 @@ pub enum Identifier {
     Registered(ObjectIdentifier),
     /// The same, under an arc of our own.
     Private(u8),
-    /// The same, under two arcs that derive from the hybrid's name.
+    /// The same, under two arcs that derive from the name of a hybrid, or of a KEM without an identifier.
     Hybrid([u8; 2]),
     /// RFC 5480 and RFC 5758.
     Ecdsa { curve: ObjectIdentifier, signature: ObjectIdentifier },

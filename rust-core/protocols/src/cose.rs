@@ -1,5 +1,5 @@
 //! A message with its own signature: a COSE_Sign1 (RFC 9052 §4.2) whose protected header carries or names the
-//! sender's certificate, and numbers the message against replay.
+//! sender's certificate or names its raw key, and numbers the message against replay.
 
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ pub fn sign(
 ) -> Vec<u8> {
     let protected = cbor![Map(2), Raw(&identity.contact.header_entry(credentials)), SEQUENCE_LABEL, sequence];
     let signature = job
-        .sign(&identity.contact.signer, &identity.secret_key, &to_be_signed(&protected, &[], payload))
+        .sign(&identity.contact.policy.signer, &identity.secret_key, &to_be_signed(&protected, &[], payload))
         .expect("a provisioned key signs");
     cbor![(Bytes(&protected), Map(0), Bytes(payload), Bytes(&signature))]
 }
@@ -82,24 +82,37 @@ impl Verifier {
         if !self.window.is_fresh(sequence) {
             return Err(SignedError::Replayed);
         }
-        let trusted = self.trusted.as_ref().map(|(certificate, _)| certificate.as_slice());
-
-        let certificate = presented
-            .resolve(trusted.or(sender.provisioned_certificate()))
-            .ok_or(SignedError::UnknownCertificate)?;
-        let key = match &self.trusted {
-            Some((known, key)) if known == certificate => key,
-            _ => {
-                let key = sender.verify_certificate(job, certificate).ok_or(SignedError::Invalid)?;
-                let certificate = certificate.to_vec();
-                &self.trusted.insert((certificate, key)).1
-            }
+        let key = match sender.raw_key(presented) {
+            Some(key) => key,
+            None => self.certified_key(job, sender, presented)?,
         };
         let payload = &message[payload];
-        if !job.verify(&sender.signer, key, &to_be_signed(protected, &[], payload), &message[signature]) {
+        if !job.verify(
+            &sender.policy.signer,
+            key,
+            &to_be_signed(protected, &[], payload),
+            &message[signature],
+        ) {
             return Err(SignedError::Invalid);
         }
         self.window.mark(sequence);
         Ok(payload.to_vec())
+    }
+
+    fn certified_key(
+        &mut self,
+        job: &mut Job,
+        sender: &Contact,
+        presented: Presented,
+    ) -> Result<&[u8], SignedError> {
+        let trusted = self.trusted.as_ref().map(|(certificate, _)| certificate.as_slice());
+        let certificate = presented
+            .resolve(trusted.or(sender.provisioned_certificate()))
+            .ok_or(SignedError::UnknownCertificate)?;
+        if trusted != Some(certificate) {
+            let key = sender.verify_certificate(job, certificate).ok_or(SignedError::Invalid)?;
+            self.trusted = Some((certificate.to_vec(), key));
+        }
+        self.trusted.as_ref().map(|(_, key)| key.as_slice()).ok_or(SignedError::UnknownCertificate)
     }
 }

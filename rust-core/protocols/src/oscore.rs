@@ -1,6 +1,6 @@
-//! OSCORE requests (RFC 8613). Messages are never answered, so responses are not needed.
+//! OSCORE (RFC 8613): requests, and responses that use their request's nonce.
 
-use coap_lite::{CoapOption, MessageClass, Packet, RequestType};
+use coap_lite::{CoapOption, MessageClass, Packet, RequestType, ResponseType};
 
 use super::Suite;
 use super::cbor::{Bytes, cbor, encrypt0_aad};
@@ -33,10 +33,10 @@ pub struct Context {
 
 impl Context {
     pub fn derive(suite: Suite, secret: &[u8], salt: &[u8], sender_id: &[u8], recipient_id: &[u8]) -> Self {
-        let prk = suite.hash.extract(salt, secret);
+        let prk = suite.application_hash.extract(salt, secret);
         let derive = |id: &[u8], kind: &str, length: usize| {
             let info = cbor![(Bytes(id), None::<u8>, suite.application_aead.cose_algorithm(), kind, length)];
-            suite.hash.expand(&prk, &info, length)
+            suite.application_hash.expand(&prk, &info, length)
         };
         Self {
             suite,
@@ -60,13 +60,11 @@ impl Context {
         let sequence = self.sequence.to_be_bytes();
         let partial_iv = &sequence[(self.sequence.leading_zeros() as usize / 8).min(7)..];
         self.sequence += 1;
-        let encoded = coap::encode(request);
-        let plaintext = [&encoded[1..2], &encoded[4..]].concat();
         let (nonce, aad) = self.nonce_and_aad(&self.sender_id, partial_iv);
         let mut outer = coap::post(request.header.get_type(), &[]);
         let flags = HAS_KID | partial_iv.len() as u8;
         outer.add_option(CoapOption::Oscore, [&[flags], partial_iv, &self.sender_id].concat());
-        outer.payload = self.suite.application_aead.seal(&self.sender_key, &nonce, &aad, &plaintext);
+        outer.payload = self.suite.application_aead.seal(&self.sender_key, &nonce, &aad, &plaintext(request));
         outer
     }
 
@@ -81,10 +79,32 @@ impl Context {
         if !self.window.is_fresh(sequence) {
             return Err(OscoreError::Replayed);
         }
-        let (nonce, aad) = self.nonce_and_aad(&self.recipient_id, partial_iv);
-        let plaintext = self.suite.application_aead.open(&self.recipient_key, &nonce, &aad, &outer.payload);
-        let (code, rest) = plaintext.as_deref().and_then(<[u8]>::split_first).ok_or(OscoreError::Invalid)?;
+        let inner = self.open(&self.recipient_id, partial_iv, &outer.payload)?;
         self.window.mark(sequence);
+        Ok(inner)
+    }
+
+    /// Protects the one response to a request that [`Self::unprotect`] has accepted.
+    pub fn protect_response(&self, request: &Packet, response: &Packet) -> Packet {
+        let (partial_iv, kid) = read_option(request).expect("the request was accepted");
+        let (nonce, aad) = self.nonce_and_aad(kid, partial_iv);
+        let mut outer = coap::response(ResponseType::Changed);
+        outer.add_option(CoapOption::Oscore, Vec::new());
+        outer.payload =
+            self.suite.application_aead.seal(&self.sender_key, &nonce, &aad, &plaintext(response));
+        outer
+    }
+
+    /// `request` is what [`Self::protect`] returned, and `payload` that of the response to it.
+    pub fn unprotect_response(&self, request: &Packet, payload: &[u8]) -> Result<Packet, OscoreError> {
+        let (partial_iv, kid) = read_option(request).ok_or(OscoreError::Invalid)?;
+        self.open(kid, partial_iv, payload)
+    }
+
+    fn open(&self, kid: &[u8], partial_iv: &[u8], ciphertext: &[u8]) -> Result<Packet, OscoreError> {
+        let (nonce, aad) = self.nonce_and_aad(kid, partial_iv);
+        let plaintext = self.suite.application_aead.open(&self.recipient_key, &nonce, &aad, ciphertext);
+        let (code, rest) = plaintext.as_deref().and_then(<[u8]>::split_first).ok_or(OscoreError::Invalid)?;
         let version_1_non_confirmable = 0x50;
         Packet::from_bytes(&[&[version_1_non_confirmable, *code, 0, 0], rest].concat())
             .map_err(|_| OscoreError::Invalid)
@@ -109,6 +129,12 @@ impl Context {
     }
 }
 
+/// The code, the options and the payload of a packet without a token (§5.3).
+fn plaintext(packet: &Packet) -> Vec<u8> {
+    let encoded = coap::encode(packet);
+    [&encoded[1..2], &encoded[4..]].concat()
+}
+
 /// The partial IV and the key identifier of a request (§6.1).
 fn read_option(outer: &Packet) -> Option<(&[u8], &[u8])> {
     let (flags, rest) = outer.get_first_option(CoapOption::Oscore)?.split_first()?;
@@ -121,15 +147,13 @@ fn read_option(outer: &Packet) -> Option<(&[u8], &[u8])> {
 #[cfg(test)]
 mod tests {
     use coap_lite::MessageType;
-    use pqsim_crypto::{Kem, Signer};
 
     use super::*;
 
-    /// RFC 8613 appendices C.1 and C.4.
+    /// RFC 8613 appendices C.1, C.4 and C.7.
     #[test]
-    fn reproduces_the_request_of_rfc_8613_and_refuses_it_twice() {
-        let signer = Signer::from_name("Ed25519").unwrap();
-        let suite = Suite::select(&Kem::from_name("X25519").unwrap(), [&signer, &signer]);
+    fn reproduces_the_exchange_of_rfc_8613_and_refuses_its_request_twice() {
+        let suite = Suite::registered(0).unwrap();
         let secret: Vec<u8> = (1..=16).collect();
         let salt = hex::decode("9e7ca92223786340").unwrap();
         let mut client = Context::derive(suite, &secret, &salt, &[], &[1]);
@@ -144,5 +168,16 @@ mod tests {
         assert_eq!(hex::encode(&outer.payload), "612f1092f1776f1c1668b3825e");
         assert_eq!(server.unprotect(&outer).map(|inner| coap::encode(&inner)), Ok(coap::encode(&request)));
         assert_eq!(server.unprotect(&outer).err(), Some(OscoreError::Replayed));
+
+        let mut response = coap::response(ResponseType::Content);
+        response.payload = b"Hello World!".to_vec();
+        let sealed = server.protect_response(&outer, &response).payload;
+        assert_eq!(hex::encode(&sealed), "dbaad1e9a7e7b2a813d3c31524378303cdafae119106");
+        assert_eq!(
+            client.unprotect_response(&outer, &sealed).map(|inner| inner.payload),
+            Ok(response.payload)
+        );
+        let another = client.protect(&request);
+        assert_eq!(client.unprotect_response(&another, &sealed).err(), Some(OscoreError::Invalid));
     }
 }

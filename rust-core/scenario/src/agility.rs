@@ -7,6 +7,7 @@ use pqsim_base::names;
 use pqsim_base::time::Time;
 use pqsim_protocols::Algorithms;
 use pqsim_sim::agility::{Change, Group, Members, Plan};
+use pqsim_sim::session::EDHOC;
 use pqsim_sim::settings::quantity::{Share, Span};
 use pqsim_sim::settings::{self, Security, Words};
 
@@ -33,6 +34,13 @@ pub fn resolve(resolved: &mut Resolved) -> Result<()> {
         "security.protocol: `{}` has no handshake in which to negotiate security.suites; use `edhoc`",
         protocol.name
     );
+    if let Some((name, _)) = suites.iter().find(|(_, suite)| suite.authentication.is_some()) {
+        ensure!(
+            protocol.name == EDHOC.name || !protocol.protects(),
+            "security.suites.{name}.authentication: only `edhoc` takes it from the suite; `{}` has one way for all",
+            protocol.name
+        );
+    }
     within("the number of security.suites", suites.len(), 0, MAX_SUITES)?;
     within("the number of security.groups", groups.len(), 0, MAX_GROUPS)?;
     within("the number of security.changes", changes.len(), 0, MAX_CHANGES)?;
@@ -85,16 +93,41 @@ pub fn resolve(resolved: &mut Resolved) -> Result<()> {
         return Ok(());
     }
     let plan = Plan { suites: catalogue.used, groups: resolved_groups, changes: resolved_changes };
+    check_authentications(&resolved.spec.settings.security, &catalogue.defined, &catalogue.named)?;
     resolved.warnings.extend(idle_changes(&plan, &sizes, duration));
     for (place, group) in plan.groups.iter().enumerate() {
         let device = resolved.spec.device(group.name == ROOT).clone();
-        for (_, Algorithms { kem, signer }) in
-            plan.ever_supported(place).into_iter().map(|suite| &plan.suites[suite])
-        {
-            resolved.add_uses(&device, &[kem.parts(), signer.parts()].concat());
+        for (_, suite) in plan.ever_supported(place).into_iter().map(|suite| &plan.suites[suite]) {
+            let signs = resolved.spec.settings.security.needs_signatures(suite);
+            resolved.add_uses(
+                &device,
+                &[suite.kem.parts(), if signs { suite.signer.parts() } else { &[] }].concat(),
+            );
         }
     }
     resolved.spec.plan = Some(plan);
+    Ok(())
+}
+
+/// A suite's algorithms tell its way to authenticate, so two suites in use with the same algorithms must agree on that.
+fn check_authentications(
+    security: &Security,
+    defined: &[(String, Algorithms)],
+    in_use: &[String],
+) -> Result<()> {
+    for (name, algorithms) in defined.iter().filter(|(name, _)| in_use.contains(name)) {
+        let own = security
+            .suites
+            .get(name)
+            .and_then(|suite| suite.authentication)
+            .unwrap_or(security.authentication);
+        let found = security.authentication_with(algorithms, false);
+        ensure!(
+            own == found,
+            "security.suites: `{name}` authenticates by `{own}`, and another suite with the same algorithms by `{found}`; \
+             give them different algorithms, or compare them as cases"
+        );
+    }
     Ok(())
 }
 
@@ -137,6 +170,8 @@ struct Catalogue {
     defined: Vec<(String, Algorithms)>,
     /// Only these take a number and get identities.
     used: Vec<(String, Algorithms)>,
+    /// Every name under which those were asked for.
+    named: Vec<String>,
 }
 
 impl Catalogue {
@@ -154,7 +189,7 @@ impl Catalogue {
             defined.push((name.clone(), Algorithms { kem, signer }));
         }
         defined.push((DEFAULT.to_owned(), default));
-        Ok(Self { defined, used: Vec::new() })
+        Ok(Self { defined, used: Vec::new(), named: Vec::new() })
     }
 
     /// The places of some suites among those in use. Two names for the same algorithms are one suite.
@@ -164,6 +199,7 @@ impl Catalogue {
         for name in &listed.0 {
             let suite =
                 names::find("suite", name, &self.defined, |(name, _)| name).context(key.to_owned())?;
+            self.named.push(suite.0.clone());
             let place = self.used.iter().position(|used| used.1 == suite.1).unwrap_or_else(|| {
                 self.used.push(suite.clone());
                 self.used.len() - 1

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use pqsim_crypto::Scheme;
-use pqsim_protocols::credentials::Credentials;
-use pqsim_sim::session::Protocol;
+use pqsim_protocols::Algorithms;
+use pqsim_protocols::credentials::{Authentication, Credentials};
+use pqsim_protocols::edhoc::DraftSuite;
+use pqsim_sim::session::{EDHOC, Protocol};
 use pqsim_sim::settings::{Kind, LayoutKind, Routing, Settings, Tls, tree};
 use pqsim_sim::spec::Spec;
 use serde_json::Value;
@@ -37,6 +39,7 @@ impl Ignored {
             return ignored;
         }
         ignored.by_protocol(&resolved.spec);
+        ignored.by_authentication(&resolved.spec);
         ignored.by_algorithms(resolved);
         ignored.by_traffic(&resolved.spec);
         let Spec { settings, protocol, cloud, .. } = &resolved.spec;
@@ -78,6 +81,8 @@ impl Ignored {
                 shakes_hands,
                 &["security.suites", "security.groups", "security.changes", "faults.tamper_handshakes"],
             ),
+            (shakes_hands, &["security.authentication", "security.rekey_interval"]),
+            (protocol.name == EDHOC.name, &["security.edhoc"]),
             // Plain TCP gives up a connection after the timeout too.
             (shakes_hands || settings.kind() == Kind::Wired, &["security.handshake_timeout"]),
             (protocol.protects(), &["faults.tamper"]),
@@ -88,6 +93,44 @@ impl Ignored {
         }
         let by_reference = security.credentials == Credentials::ByReference;
         self.add(by_reference, ["security.certificate_every"], "security.credentials is `by-reference`");
+        let is_raw = security.credentials == Credentials::RawKey;
+        self.add(is_raw, ["security.certificate_every"], "security.credentials is `raw-key`");
+    }
+
+    /// Of a mesh's handshakes.
+    fn by_authentication(&mut self, spec: &Spec) {
+        let (security, suites) = (&spec.settings.security, spec.suites());
+        if spec.settings.kind() != Kind::Mesh || !spec.protocol.uses_kem {
+            return;
+        }
+        if security.routing != Routing::Signed {
+            let signs = suites.iter().any(|suite| security.needs_signatures(suite));
+            // With suites, the signature still tells them apart.
+            self.add(
+                !signs && spec.plan.is_none(),
+                ["security.signature"],
+                "the handshake neither signs nor verifies",
+            );
+            let by_psk =
+                suites.iter().all(|suite| security.authentication_with(suite, false) == Authentication::Psk);
+            self.add(by_psk, ["security.credentials"], "security.authentication is `psk`");
+        }
+        let has_draft_suite = |suite: &Algorithms| {
+            DraftSuite::cover(
+                &suite.kem,
+                &Vec::from_iter(security.needs_signatures(suite).then_some(&suite.signer)),
+            )
+        };
+        self.add(
+            !suites.iter().any(has_draft_suite),
+            ["security.edhoc.draft_suite"],
+            "no suite is ML-KEM-512 with ML-DSA-44",
+        );
+        self.add(
+            security.rekey_interval.is_none() && spec.plan.is_none(),
+            ["security.edhoc.resumption"],
+            "keys are never replaced; set security.rekey_interval",
+        );
     }
 
     fn by_algorithms(&mut self, resolved: &Resolved) {

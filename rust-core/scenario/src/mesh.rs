@@ -60,8 +60,14 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
         "security.suites: EDHOC has {} numbers for private suites, and more are in use",
         negotiation::PRIVATE_SUITES.len()
     );
-    let timeout =
-        |suite| timeouts::over_coap(&path, suite, (&spec.node_device, &spec.root_device), spec.nodes() - 1);
+    let timeout = |suite| {
+        timeouts::over_coap(
+            &path,
+            (security, suite),
+            (&spec.node_device, &spec.root_device),
+            spec.nodes() - 1,
+        )
+    };
     spec.settings.security.handshake_timeout =
         security.handshake_timeout.or_else(|| Some(longest(suites.iter().map(timeout))));
     Ok(())

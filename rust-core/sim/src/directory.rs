@@ -6,9 +6,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use pqsim_base::ids::NodeId;
+use pqsim_base::ids::{MessageId, NodeId, ROOT};
 use pqsim_protocols::Algorithms;
-use pqsim_protocols::credentials::{Credentials, Identity, Provisioner};
+use pqsim_protocols::credentials::{Authentication, Identity, Policy, Provisioner, Psk};
 use pqsim_protocols::ieee1609::pki::Pki;
 
 use crate::settings::Settings;
@@ -18,15 +18,18 @@ pub struct Directory {
     pub suites: Vec<Algorithms>,
     /// The vehicles' authorities.
     pub pki: Rc<Pki>,
+    /// For the accounts and the faults only: by initiator and responder, the message in their latest combined request.
+    /// Its datagrams count as the handshake's, so they have no room for this label.
+    pub combined_labels: RefCell<BTreeMap<(NodeId, NodeId), MessageId>>,
     provisioner: RefCell<Provisioner>,
     members: RefCell<BTreeMap<NodeId, Member>>,
 }
 
 struct Member {
-    algorithms: Algorithms,
-    credentials: Credentials,
     /// By suite.
-    identities: BTreeMap<Option<usize>, Rc<Identity>>,
+    policies: BTreeMap<Option<usize>, Policy>,
+    /// By suite, and whether it is for signing.
+    identities: BTreeMap<(Option<usize>, bool), Rc<Identity>>,
 }
 
 impl Directory {
@@ -34,24 +37,51 @@ impl Directory {
         Rc::new(Self {
             suites,
             pki: Pki::new(seed),
+            combined_labels: RefCell::default(),
             provisioner: Provisioner::new(seed).into(),
             members: RefCell::default(),
         })
     }
 
     pub fn enrol(&self, node: NodeId, settings: &Settings) {
-        let (algorithms, credentials) = (settings.algorithms(), settings.security.credentials);
-        self.members
-            .borrow_mut()
-            .insert(node, Member { algorithms, credentials, identities: BTreeMap::new() });
+        let (own, suites) = (settings.algorithms(), (0..).map(Some).zip(&self.suites));
+        let policy = |(suite, algorithms)| (suite, settings.security.policy(algorithms, node == ROOT));
+        let policies = suites.chain([(None, &own)]).map(policy).collect();
+        self.members.borrow_mut().insert(node, Member { policies, identities: BTreeMap::new() });
     }
 
-    /// A node's identity in one of the suites, or else under its own algorithms. Its peers read only the contact.
+    /// A node's signing identity in one of the suites, or else under its own algorithms. Its peers read only the contact.
     pub fn identity(&self, node: NodeId, suite: Option<usize>) -> Rc<Identity> {
+        self.issue(node, suite, Some(Authentication::Signature))
+    }
+
+    /// The identity with which it shakes hands, which need not sign.
+    pub fn handshake_identity(&self, node: NodeId, suite: Option<usize>) -> Rc<Identity> {
+        self.issue(node, suite, None)
+    }
+
+    pub fn psk(&self, initiator: NodeId, responder: NodeId, suite: Option<usize>) -> Psk {
+        let identity = self.handshake_identity(initiator, suite);
+        self.provisioner.borrow().psk(initiator, responder, &identity.contact.policy)
+    }
+
+    fn issue(
+        &self,
+        node: NodeId,
+        suite: Option<usize>,
+        authentication: Option<Authentication>,
+    ) -> Rc<Identity> {
         let mut members = self.members.borrow_mut();
         let member = members.get_mut(&node).expect("a node is enrolled before any other meets it");
-        let Algorithms { kem, signer } = suite.map_or(&member.algorithms, |suite| &self.suites[suite]);
-        let issue = || self.provisioner.borrow_mut().issue(node, kem, signer, member.credentials).into();
-        Rc::clone(member.identities.entry(suite).or_insert_with(issue))
+        let policy = &member.policies[&suite];
+        let authentication = authentication.unwrap_or(policy.authentication);
+        let issue =
+            || self.provisioner.borrow_mut().issue(node, Policy { authentication, ..policy.clone() }).into();
+        Rc::clone(
+            member
+                .identities
+                .entry((suite, authentication == Authentication::Signature))
+                .or_insert_with(issue),
+        )
     }
 }

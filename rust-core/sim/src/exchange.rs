@@ -6,7 +6,6 @@ use std::time::Duration;
 use coap_lite::Packet;
 use pqsim_base::ids::{MessageId, Purpose};
 use pqsim_base::time::Time;
-use pqsim_crypto::{Kem, Signer};
 use pqsim_device::Profile;
 use pqsim_protocols::coap::BlockSize;
 use pqsim_protocols::credentials::Credentials;
@@ -16,14 +15,12 @@ use crate::event::Event;
 use crate::link::{Framing, Link, Path};
 use crate::node::Pair;
 use crate::session::Protocol;
-use crate::settings::{Crypto, Named, Settings};
+use crate::settings::{Crypto, Security, Settings};
 
 #[derive(Debug, Clone)]
 pub struct Exchange {
     pub protocol: &'static Protocol,
-    pub kem: Kem,
-    pub signer: Signer,
-    pub credentials: Credentials,
+    pub security: Security,
     pub block_size: BlockSize,
 }
 
@@ -51,7 +48,7 @@ impl std::ops::AddAssign<&Self> for Part {
 }
 
 impl Exchange {
-    /// EDHOC's four messages.
+    /// A handshake's messages, in order.
     pub fn handshake(&self) -> Vec<Part> {
         self.parts(None)
     }
@@ -61,19 +58,45 @@ impl Exchange {
         self.parts(Some(payload_bytes)).pop().unwrap_or_default()
     }
 
+    /// Refuses what the protocol cannot run.
+    pub fn check(&self) -> anyhow::Result<()> {
+        let settings = self.settings();
+        (self.protocol.check)(&settings, &settings.algorithms())
+    }
+
+    fn settings(&self) -> Settings {
+        let mut settings = Settings { security: self.security.clone(), ..Settings::default() };
+        settings.engine.crypto = Crypto::Modelled;
+        settings
+    }
+
     fn parts(&self, payload_bytes: Option<usize>) -> Vec<Part> {
-        let mut settings = Settings::default();
-        (settings.security.kem, settings.security.signature) =
-            (Named(self.kem.clone()), Named(self.signer.clone()));
-        (settings.security.credentials, settings.engine.crypto) = (self.credentials, Crypto::Modelled);
         let path = Path::over(Link::new(Framing::Lowpan(Lowpan::default())), Some(self.block_size));
-        let mut pair =
-            Pair::new(settings, self.protocol, Profile::builtin("ideal").expect("it is built in"), path);
-        match payload_bytes {
-            Some(bytes) => pair.send(1, MessageId(0), &vec![0; bytes]),
-            None => pair.connect(),
-        }
+        let mut pair = Pair::new(
+            self.settings(),
+            self.protocol,
+            Profile::builtin("ideal").expect("it is built in"),
+            path,
+        );
+        pair.connect();
         pair.run(Time(Duration::MAX), || vec![Duration::ZERO]);
+        if let Some(bytes) = payload_bytes {
+            pair.send(1, MessageId(0), &vec![0; bytes]);
+            pair.run(Time(Duration::MAX), || vec![Duration::ZERO]);
+        }
+        let sent_certificate = |node| {
+            let directory = &pair.ends[0].cx.directory;
+            let identity = if self.protocol.uses_kem {
+                directory.handshake_identity(node, None)
+            } else {
+                directory.identity(node, None)
+            };
+            if identity.contact.policy.credentials == Credentials::ByValue {
+                identity.contact.credential.len()
+            } else {
+                0
+            }
+        };
 
         // A node's computing is logged just before the message that it makes, and the ends take turns.
         let (mut parts, mut next, mut author) = (Vec::<Part>::new(), Part::default(), None);
@@ -81,11 +104,8 @@ impl Exchange {
         for (_, node, event) in &pair.log {
             match event {
                 Event::Work(work) if wanted(work.purpose) && work.operation == "sign" => {
-                    next.signature_bytes = work.output_bytes;
-                    if self.credentials == Credentials::ByValue {
-                        next.certificate_bytes =
-                            pair.ends[0].cx.directory.identity(*node, None).contact.certificate.len();
-                    }
+                    (next.signature_bytes, next.certificate_bytes) =
+                        (work.output_bytes, sent_certificate(*node));
                 }
                 Event::Work(work) if wanted(work.purpose) && work.output_bytes > 0 => {
                     next.kem_bytes = work.output_bytes
@@ -93,6 +113,10 @@ impl Exchange {
                 Event::Datagram { bytes: datagram, purpose, .. } if wanted(*purpose) => {
                     let carried = Packet::from_bytes(datagram).map_or(0, |packet| packet.payload.len());
                     if carried > 0 && author.replace(*node) != Some(*node) {
+                        // EDHOC's message_2 and message_3 have the credentials, signed or not.
+                        if matches!(parts.len(), 1 | 2) {
+                            next.certificate_bytes = sent_certificate(*node);
+                        }
                         parts.push(std::mem::take(&mut next));
                     }
                     if let Some(part) = parts.last_mut() {
@@ -113,8 +137,13 @@ mod tests {
     use crate::session::EDHOC;
 
     fn exchange(kem: &str, signer: &str, credentials: Credentials) -> Exchange {
-        let (kem, signer) = (Kem::from_name(kem).unwrap(), Signer::from_name(signer).unwrap());
-        Exchange { protocol: &EDHOC, kem, signer, credentials, block_size: BlockSize::DEFAULT }
+        let Settings { security, .. } =
+            Settings::default().with(&[("security.kem", kem), ("security.signature", signer)]);
+        Exchange {
+            protocol: &EDHOC,
+            security: Security { credentials, ..security },
+            block_size: BlockSize::DEFAULT,
+        }
     }
 
     #[test]

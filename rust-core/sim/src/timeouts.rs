@@ -5,27 +5,37 @@ use std::time::Duration;
 use pqsim_crypto::Operation::{Decaps, Encaps, Keygen, Sign, Verify};
 use pqsim_device::Profile;
 use pqsim_device::cpu::expected_time;
+use pqsim_protocols::credentials::Authentication;
 use pqsim_protocols::{Algorithms, coap, tls};
 
 use crate::link::Path;
-use crate::settings::WiredLink;
+use crate::settings::{Security, WiredLink};
 use crate::tcp::HEADER_BYTES;
 
 /// CoAP's own patience, a retransmission and the link's waits for every block, and twice the computing, with the
 /// responder serving all of its `initiators` at once.
 pub fn over_coap(
     path: &Path,
-    Algorithms { kem, signer }: &Algorithms,
+    (security, algorithms): (&Security, &Algorithms),
     (initiator, responder): (&Profile, &Profile),
     initiators: u32,
 ) -> Duration {
+    let (Algorithms { kem, signer }, signs) = (algorithms, security.needs_signatures(algorithms));
+    let has_static_keys = [false, true].into_iter().any(|is_root| {
+        matches!(
+            security.authentication_with(algorithms, is_root),
+            Authentication::StaticDh | Authentication::Kem
+        )
+    });
     let computing = |device, kem_operations: &[_]| {
         expected_time(device, kem.parts(), kem_operations)
-            + expected_time(device, signer.parts(), &[Sign, Verify, Verify])
+            + expected_time(device, kem.parts(), &[Encaps, Decaps]) * u32::from(has_static_keys)
+            + expected_time(device, signer.parts(), &[Sign, Verify, Verify]) * u32::from(signs)
     };
-    let proof = 2 * signer.signature_bytes() + signer.public_key_bytes();
-    let blocks =
-        (kem.public_key_bytes() + kem.ciphertext_bytes() + 2 * proof).div_ceil(path.block_size.bytes());
+    let exchange = kem.public_key_bytes() + kem.ciphertext_bytes();
+    let proof = (2 * signer.signature_bytes() + signer.public_key_bytes()) * usize::from(signs)
+        + exchange * usize::from(has_static_keys);
+    let blocks = (exchange + 2 * proof).div_ceil(path.block_size.bytes());
     let timeout = coap::MAX_TRANSMIT_WAIT
         + (Duration::from_secs(3) + 2 * path.link.longest_wait()) * blocks as u32
         + 2 * (computing(initiator, &[Keygen, Decaps]) + computing(responder, &[Encaps]) * initiators);

@@ -1,13 +1,12 @@
 //! The accounting against the frames that ns-3 sends.
 
 use anyhow::Result;
-use pqsim_crypto::{Kem, Signer};
 use pqsim_protocols::coap::BlockSize;
-use pqsim_protocols::credentials::Credentials;
 use pqsim_protocols::frag::lowpan::{Addressing, Hop};
 use pqsim_report::{Axis, Chart, Point, Series};
 use pqsim_sim::exchange::Exchange;
 use pqsim_sim::session::NONE;
+use pqsim_sim::settings::Security;
 
 use super::{ADDRESSINGS, Count, Sightings, lowpan, route};
 use crate::chapter::Chapter;
@@ -19,18 +18,13 @@ const LARGEST_READING: usize = 1000;
 
 /// Readings whose datagrams just fit, and just overflow, one frame and two. A header of the wrong size moves those
 /// edges.
-fn reading_sizes(addressing: Addressing) -> Result<Vec<usize>> {
-    let unprotected = Exchange {
-        protocol: &NONE,
-        kem: Kem::from_name("X25519")?,
-        signer: Signer::from_name("Ed25519")?,
-        credentials: Credentials::ByValue,
-        block_size: BlockSize::DEFAULT,
-    };
+fn reading_sizes(addressing: Addressing) -> Vec<usize> {
+    let unprotected =
+        Exchange { protocol: &NONE, security: Security::default(), block_size: BlockSize::DEFAULT };
     let coap_bytes = unprotected.message(64).datagrams.iter().sum::<usize>() - 64;
     let frames = |reading: usize| lowpan(addressing).frames(reading + coap_bytes, Hop::ONLY).len();
     let edges = (1..LARGEST_READING).filter(|&reading| frames(reading + 1) > frames(reading)).take(2);
-    Ok(edges.flat_map(|edge| [edge, edge + 1]).chain([LARGEST_READING]).collect())
+    edges.flat_map(|edge| [edge, edge + 1]).chain([LARGEST_READING]).collect()
 }
 
 /// Each data frame has its acknowledgement.
@@ -42,7 +36,7 @@ fn accounted(addressing: Addressing, hops: u32, payload: usize) -> Count {
 pub fn examine(chapter: &mut Chapter, lab: &dyn Lab) -> Result<()> {
     let (mut series, mut all_equal) = (Vec::new(), true);
     for (name, addressing) in ADDRESSINGS {
-        let sizes: Vec<String> = reading_sizes(addressing)?.iter().map(|bytes| format!("{bytes}B")).collect();
+        let sizes: Vec<String> = reading_sizes(addressing).iter().map(|bytes| format!("{bytes}B")).collect();
         let job = job!("frames.yaml").set(format!("network.addressing={name}"));
         let runs =
             chapter.run(lab, job.set(format!("sweep.traffic.payload=[{}]", sizes.join(", "))).traced())?;

@@ -15,11 +15,12 @@ use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
 use x509_cert::time::{Time, Validity};
 
 use super::Identifier;
-use crate::{KeyPair, Signer};
+use crate::{Kem, KeyPair, Signer};
 
 const FIRST_YEAR: u16 = 2025;
 /// The last year that the shorter form of a date can hold.
 const LAST_YEAR: u16 = 2049;
+const WITHIN_LIMITS: &str = "names and keys are far below DER's limits";
 
 /// `x509_cert` reads this structure, but builds it only for signers whose algorithm is known at compile time.
 #[derive(Sequence)]
@@ -106,13 +107,34 @@ impl Authority {
 
     /// A certificate in DER for a key of any scheme.
     pub fn certify(&self, serial: u32, subject: Subject, rng: &mut dyn Rng) -> Vec<u8> {
-        self.encode(serial, subject, rng).expect("names and keys are far below DER's limits")
-    }
-
-    fn encode(&self, serial: u32, subject: Subject, rng: &mut dyn Rng) -> der::Result<Vec<u8>> {
-        let (own, theirs) = (Identifier::of(&self.signer), Identifier::of(subject.signer));
         let ca = subject.role == Role::Authority;
         let usage = if ca { KeyUsages::KeyCertSign } else { KeyUsages::DigitalSignature };
+        self.encode(serial, subject, (Identifier::of(subject.signer), usage), rng).expect(WITHIN_LIMITS)
+    }
+
+    /// A certificate in DER for the common name `subject` and its long-term key of a KEM, or of Diffie–Hellman.
+    pub fn issue_for_kem(
+        &self,
+        serial: u32,
+        subject: &str,
+        kem: &Kem,
+        public_key: &[u8],
+        rng: &mut dyn Rng,
+    ) -> Vec<u8> {
+        let usage =
+            if kem.is_diffie_hellman() { KeyUsages::KeyAgreement } else { KeyUsages::KeyEncipherment };
+        let subject = Subject::new(subject, Role::Node, &self.signer, public_key);
+        self.encode(serial, subject, (Identifier::of_kem(kem), usage), rng).expect(WITHIN_LIMITS)
+    }
+
+    fn encode(
+        &self,
+        serial: u32,
+        subject: Subject,
+        (theirs, usage): (Identifier, KeyUsages),
+        rng: &mut dyn Rng,
+    ) -> der::Result<Vec<u8>> {
+        let (own, ca) = (Identifier::of(&self.signer), subject.role == Role::Authority);
         let mut extensions = vec![
             critical(&BasicConstraints { ca, path_len_constraint: None })?,
             critical(&KeyUsage(usage.into()))?,

@@ -1,13 +1,13 @@
 //! How a certificate names a signature scheme, and how it encodes that scheme's keys and signatures.
 
 use der::asn1::{Any, ObjectIdentifier, UintRef};
-use der::oid::db::rfc5912;
+use der::oid::db::{fips203, rfc5912, rfc8410};
 use der::{Decode, Encode, Sequence};
 use sha2::{Digest, Sha256};
 use x509_cert::spki::AlgorithmIdentifierOwned;
 
-use crate::Signer;
 use crate::scheme::Identifier;
+use crate::{Kem, Signer};
 
 /// The enterprise number that RFC 5612 sets aside for examples. With one more arc below 128, an identifier is
 /// as long as NIST's, so a certificate has the size that it would have once the scheme was registered.
@@ -41,11 +41,27 @@ impl Identifier {
     pub fn of(signer: &Signer) -> Self {
         match signer.parts() {
             [scheme] => scheme.identifier.expect("every signature scheme has an identifier"),
-            _ => {
-                let digest = Sha256::digest(signer.to_string());
-                Self::Hybrid([digest[0] & 0x7f, digest[1] & 0x7f])
-            }
+            _ => Self::from_name(&signer.to_string()),
         }
+    }
+
+    /// It names only a key, since a KEM signs nothing.
+    pub(super) fn of_kem(kem: &Kem) -> Self {
+        let on_curve = |curve| Self::Ecdsa { curve, signature: rfc5912::ECDSA_WITH_SHA_256 };
+        match kem.to_string().as_str() {
+            "ML-KEM-512" => Self::Registered(fips203::ID_ALG_ML_KEM_512),
+            "ML-KEM-768" => Self::Registered(fips203::ID_ALG_ML_KEM_768),
+            "ML-KEM-1024" => Self::Registered(fips203::ID_ALG_ML_KEM_1024),
+            "X25519" => Self::Registered(rfc8410::ID_X_25519),
+            "ECDH-P256" => on_curve(rfc5912::SECP_256_R_1),
+            "ECDH-P384" => on_curve(rfc5912::SECP_384_R_1),
+            other => Self::from_name(other),
+        }
+    }
+
+    fn from_name(name: &str) -> Self {
+        let digest = Sha256::digest(name);
+        Self::Hybrid([digest[0] & 0x7f, digest[1] & 0x7f])
     }
 
     pub(super) fn signature_algorithm(self) -> AlgorithmIdentifierOwned {

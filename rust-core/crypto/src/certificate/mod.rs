@@ -6,7 +6,7 @@ mod parsed;
 
 pub use self::authority::{Authority, Role, Subject};
 pub use self::parsed::Parsed;
-use super::Signer;
+use super::{Kem, Signer};
 pub use crate::scheme::Identifier;
 
 /// What a valid certificate vouches for.
@@ -14,7 +14,7 @@ pub use crate::scheme::Identifier;
 pub struct Certified {
     /// The subject's common name.
     pub subject: String,
-    /// In the encoding that `Signer::verify` takes.
+    /// In the encoding that `Signer::verify` or `Kem::encaps` takes.
     pub public_key: Vec<u8>,
 }
 
@@ -42,14 +42,33 @@ impl From<der::Error> for CertificateError {
 /// Checks that the holder of `authority_key` signed the certificate, and that both keys are of `signer`'s scheme.
 /// Dates, extensions and the issuer's name are not checked.
 pub fn verify(signer: &Signer, authority_key: &[u8], der: &[u8]) -> Result<Certified, CertificateError> {
+    verify_for(signer, authority_key, der, (Identifier::of(signer), signer.public_key_bytes()))
+}
+
+/// The same for a certificate of a key of `kem`.
+pub fn verify_for_kem(
+    signer: &Signer,
+    authority_key: &[u8],
+    der: &[u8],
+    kem: &Kem,
+) -> Result<Certified, CertificateError> {
+    verify_for(signer, authority_key, der, (Identifier::of_kem(kem), kem.public_key_bytes()))
+}
+
+fn verify_for(
+    signer: &Signer,
+    authority_key: &[u8],
+    der: &[u8],
+    (scheme, key_bytes): (Identifier, usize),
+) -> Result<Certified, CertificateError> {
     let certificate = Parsed::new(der)?;
-    if !certificate.is_signed_with(signer) || !certificate.is_for(signer) {
+    if !certificate.is_signed_with(signer) || !certificate.is_for(scheme) {
         return Err(CertificateError::Algorithm(signer.to_string()));
     }
     let signature = certificate.signature(signer).ok_or(CertificateError::Signature)?;
     if !signer.verify(authority_key, certificate.signed_bytes(), &signature) {
         return Err(CertificateError::Signature);
     }
-    let public_key = certificate.public_key(signer).ok_or(CertificateError::PublicKey)?;
+    let public_key = certificate.key(scheme, key_bytes).ok_or(CertificateError::PublicKey)?;
     Ok(Certified { subject: certificate.common_name()?, public_key })
 }

@@ -43,16 +43,19 @@ impl Parsed {
         Identifier::of(signer).decode_signature(encoded, signer.signature_bytes())
     }
 
-    pub(super) fn is_for(&self, signer: &Signer) -> bool {
-        let key = self.certificate.tbs_certificate().subject_public_key_info();
-        key.algorithm == Identifier::of(signer).key_algorithm()
+    pub(super) fn is_for(&self, scheme: Identifier) -> bool {
+        self.certificate.tbs_certificate().subject_public_key_info().algorithm == scheme.key_algorithm()
     }
 
     /// The subject's key, if it is one of `signer`'s scheme.
     pub fn public_key(&self, signer: &Signer) -> Option<Vec<u8>> {
+        self.key(Identifier::of(signer), signer.public_key_bytes())
+    }
+
+    pub(super) fn key(&self, scheme: Identifier, bytes: usize) -> Option<Vec<u8>> {
         let key = self.certificate.tbs_certificate().subject_public_key_info();
-        let encoded = key.subject_public_key.as_bytes().filter(|_| self.is_for(signer))?;
-        Identifier::of(signer).decode_key(encoded).filter(|key| key.len() == signer.public_key_bytes())
+        let encoded = key.subject_public_key.as_bytes().filter(|_| self.is_for(scheme))?;
+        scheme.decode_key(encoded).filter(|key| key.len() == bytes)
     }
 
     pub(super) fn common_name(&self) -> Result<String, CertificateError> {

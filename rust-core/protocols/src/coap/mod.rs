@@ -20,6 +20,9 @@ pub const PORT: u16 = 5683;
 /// The resource that takes applications' messages.
 const MESSAGES: [&str; 1] = ["r"];
 
+/// Says that message_3 of EDHOC comes before an OSCORE request's payload (RFC 9668 §3.1).
+pub const EDHOC_OPTION: CoapOption = CoapOption::Unknown(21);
+
 /// The most that CoAP adds to a block: the header, token and options of a handshake request.
 pub const MAX_OVERHEAD: usize = 32;
 
@@ -86,6 +89,11 @@ pub fn post(kind: MessageType, path: &[&str]) -> Packet {
     packet
 }
 
+/// A piggybacked response, with no token or payload yet.
+pub fn response(code: ResponseType) -> Packet {
+    new_packet(MessageType::Acknowledgement, MessageClass::Response(code))
+}
+
 /// An application's message, which is never answered. RFC 7967's option would say so in three more bytes, but tshark 4.0
 /// calls that malformed.
 pub fn message(oscore_option: Option<Vec<u8>>, payload: Vec<u8>) -> Packet {
@@ -100,6 +108,7 @@ pub fn is_message(packet: &Packet) -> bool {
     matches!(packet.header.get_type(), MessageType::Confirmable | MessageType::NonConfirmable)
         && matches!(packet.header.code, MessageClass::Request(_))
         && (has_path(packet, &MESSAGES) || packet.get_option(CoapOption::Oscore).is_some())
+        && packet.get_option(EDHOC_OPTION).is_none()
 }
 
 pub fn has_path(packet: &Packet, wanted: &[&str]) -> bool {

@@ -7,7 +7,7 @@ use pqsim_base::time::{Time, earliest};
 
 use super::block::{Block, BlockSize};
 use super::confirmable::{ACK_TIMEOUT, Confirmable, EXCHANGE_LIFETIME};
-use super::{MAX_BODY, Messenger, encode, new_packet};
+use super::{MAX_BODY, Messenger, encode, response as status};
 
 /// A client has one request open at a time, so only its last few can still be on their way.
 const REMEMBERED_REQUESTS: usize = 16;
@@ -150,10 +150,6 @@ impl Server {
             seen.reply = Some(reply);
         }
     }
-}
-
-fn status(code: ResponseType) -> Packet {
-    new_packet(MessageType::Acknowledgement, MessageClass::Response(code))
 }
 
 fn answer(request: &Packet, reply: &mut Packet, kind: MessageType, id: u16) {

@@ -1,4 +1,4 @@
-//! Connection identifiers (RFC 9528 §3.3), which become OSCORE's sender and recipient IDs.
+//! Short identifiers (RFC 9528 §3.3): of keys, and of connections, which become OSCORE's sender and recipient IDs.
 
 use minicbor::Decoder;
 
@@ -8,9 +8,9 @@ use crate::cbor::{Bytes, cbor};
 const LONGEST: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ConnectionId(pub(super) Vec<u8>);
+pub struct Identifier(pub(crate) Vec<u8>);
 
-impl ConnectionId {
+impl Identifier {
     /// A different identifier for each `n`, the shortest first.
     pub fn nth(n: u32) -> Self {
         let value = if n < 24 { n } else { n + 8 };
@@ -30,7 +30,9 @@ impl ConnectionId {
             decoder.skip().ok()?;
             return Some(Self(vec![first]));
         }
-        decoder.bytes().ok().filter(|bytes| bytes.len() <= LONGEST).map(|bytes| Self(bytes.to_vec()))
+        let id = Self(decoder.bytes().ok().filter(|bytes| bytes.len() <= LONGEST)?.to_vec());
+        // There is one way to write each.
+        (id.encode()[0] == first).then_some(id)
     }
 }
 

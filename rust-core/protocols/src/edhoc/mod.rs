@@ -1,189 +1,101 @@
-//! EDHOC (RFC 9528) with signatures on both sides (method 0) and message_4.
+//! EDHOC (RFC 9528) with signatures or static Diffie–Hellman keys, and the drafts that add pre-shared keys and KEM keys.
 //!
-//! Any KEM takes the place of Diffie–Hellman: its key travels in G_X, and its ciphertext in G_Y.
+//! Any KEM takes the place of ephemeral Diffie–Hellman: its key travels in G_X, and its ciphertext in G_Y.
 
 mod authentication;
-mod identifier;
+pub mod combined;
+mod initiator;
+mod kem;
+#[cfg(test)]
+mod lakers_tests;
 pub mod negotiation;
+mod psk;
+mod responder;
 mod schedule;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod trace_tests;
 
-pub use identifier::ConnectionId;
+pub use initiator::{Initiator, Request};
 use minicbor::Decoder;
-use pqsim_crypto::KeyPair;
+use pqsim_crypto::{Kem, Operation};
 use pqsim_device::cpu::Job;
-use schedule::Schedule;
+pub use responder::{Responder, Response};
 
-use super::cbor::{Bytes, Raw, cbor};
-use super::credentials::{Contact, Identity};
-use super::{Suite, oscore};
-use crate::HandshakeFailure::{self, BadKeyShare, Malformed};
+use crate::HandshakeFailure::{self, BadKeyShare, Malformed, NoCommonSuite};
+use crate::cbor::cbor;
+use crate::credentials::{Authentication, Contact, Identifier, Identity, Policy, Psk};
+pub use crate::suite::DraftSuite;
+use crate::{Suite, oscore};
 
-const METHOD_SIGNATURES: u8 = 0;
+type Result<T, E = HandshakeFailure> = std::result::Result<T, E>;
 
 /// The two ends of a handshake, seen from one of them.
 #[derive(Clone, Copy)]
 pub struct Parties<'a> {
     pub own: &'a Identity,
     pub peer: &'a Contact,
+    /// Those that this end shares with the peer. An initiator that has any uses the first.
+    pub psks: &'a [Psk],
 }
 
-impl Parties<'_> {
-    fn suite(&self, initiator: &Contact) -> Suite {
-        Suite::select(&initiator.kem, [&self.own.contact.signer, &self.peer.signer])
-    }
-}
-
-/// The initiator, waiting for message_2.
-#[derive(Debug)]
-pub struct Initiator {
-    id: ConnectionId,
-    keys: KeyPair,
-    message_1_hash: Vec<u8>,
-}
-
-/// What the initiator has after message_2. It may receive under `context` at once, and send after message_4.
+/// What a handshake yields.
 #[derive(Debug)]
 pub struct Agreed {
-    pub responder_id: ConnectionId,
-    pub message_3: Vec<u8>,
     pub context: oscore::Context,
-    pub confirmation: Confirmation,
+    /// With this the next handshake needs no long-term keys.
+    pub resumption: Psk,
 }
 
-#[derive(Debug)]
-pub struct Confirmation(Schedule);
+/// The values are those of METHOD. The last two are the ones that their drafts suggest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Signatures = 0,
+    ResponderDh = 1,
+    InitiatorDh = 2,
+    StaticDh = 3,
+    Psk = 4,
+    Kem = 5,
+}
 
-impl Initiator {
-    /// Returns message_1.
-    pub fn start(job: &mut Job, parties: Parties, id: ConnectionId) -> (Self, Vec<u8>) {
-        Self::offer(job, parties, id, &[parties.suite(&parties.own.contact).id])
+impl Method {
+    /// The one that the ends' long-term keys allow.
+    fn between(initiator: &Policy, responder: &Policy) -> Result<Self> {
+        use Authentication::{Kem, Psk, Signature, StaticDh};
+        let method = match (initiator.authentication, responder.authentication) {
+            (Signature, Signature) => Self::Signatures,
+            (Signature, StaticDh) => Self::ResponderDh,
+            (StaticDh, Signature) => Self::InitiatorDh,
+            (StaticDh, StaticDh) => Self::StaticDh,
+            (Psk, Psk) => Self::Psk,
+            (Kem, Kem) => Self::Kem,
+            _ => return Err(NoCommonSuite),
+        };
+        let key_fits = matches!(responder.authentication, Signature | Psk) || responder.kem == initiator.kem;
+        let is_possible = key_fits && (!method.needs_diffie_hellman() || initiator.kem.is_diffie_hellman());
+        is_possible.then_some(method).ok_or(NoCommonSuite)
     }
 
-    /// The same with SUITES_I given. `parties` have the algorithms of its last suite.
-    pub fn offer(job: &mut Job, parties: Parties, id: ConnectionId, suites: &[i8]) -> (Self, Vec<u8>) {
-        let own = &parties.own.contact;
-        let suite = parties.suite(own);
-        let keys = job.kem_keygen(&own.kem.clone().compact());
-        let message_1 = cbor![
-            METHOD_SIGNATURES,
-            Raw(&negotiation::encode(suites)),
-            Bytes(&keys.public),
-            Raw(&id.encode())
-        ];
-        (Self { id, keys, message_1_hash: suite.hash.digest(&message_1) }, message_1)
-    }
-
-    /// Whether this session is the one to keep, when the peer has started another with `message_1`. RFC 9528's security
-    /// considerations let both ends abort the session with the smaller G_X.
-    pub fn outranks(&self, message_1: &[u8]) -> bool {
-        let mut decoder = Decoder::new(message_1);
-        let g_x = decoder.skip().and_then(|()| decoder.skip()).and_then(|()| decoder.bytes());
-        g_x.ok().is_none_or(|theirs| self.keys.public.as_slice() > theirs)
-    }
-
-    pub fn handle_message_2(
-        self,
-        job: &mut Job,
-        parties: Parties,
-        message: &[u8],
-    ) -> Result<Agreed, HandshakeFailure> {
-        let own = &parties.own.contact;
-        let kem = own.kem.clone().compact();
-        let (g_y, ciphertext) =
-            byte_string(message)?.split_at_checked(kem.ciphertext_bytes()).ok_or(Malformed)?;
-        let secret = job.decaps(&kem, &self.keys.secret, g_y).map_err(|_| BadKeyShare)?;
-        let mut schedule = Schedule::new(parties.suite(own), &self.message_1_hash, g_y, &secret);
-
-        let plaintext_2 = schedule.apply_keystream_2(ciphertext);
-        let mut decoder = Decoder::new(&plaintext_2);
-        let responder_id = ConnectionId::decode(&mut decoder).ok_or(Malformed)?;
-        let (c_r, proof) = plaintext_2.split_at(decoder.position());
-        let certificate = authentication::check(job, parties, &schedule, schedule::MAC_2, c_r, proof)?;
-        schedule.absorb(&plaintext_2, certificate);
-
-        let plaintext_3 = authentication::prove(job, parties, &schedule, schedule::MAC_3, &[]);
-        let message_3 = cbor![Bytes(&schedule.seal(schedule::K_3, &plaintext_3))];
-        schedule.absorb(&plaintext_3, &own.certificate);
-        let context = schedule.oscore(&responder_id, &self.id);
-        Ok(Agreed { responder_id, message_3, context, confirmation: Confirmation(schedule) })
+    fn needs_diffie_hellman(self) -> bool {
+        matches!(self, Self::ResponderDh | Self::InitiatorDh | Self::StaticDh)
     }
 }
 
-impl Confirmation {
-    pub fn handle_message_4(self, message: &[u8]) -> Result<(), HandshakeFailure> {
-        self.0.open(schedule::K_4, byte_string(message)?).map(drop)
-    }
+/// A registered number that has been `negotiated` fixes the suite. Otherwise the algorithms in use do.
+fn suite(initiator: &Policy, responder: &Policy, negotiated: Option<i8>) -> Suite {
+    let signing =
+        [initiator, responder].into_iter().filter(|end| end.authentication.needs_signatures(end.credentials));
+    let fitting =
+        Suite::select(&initiator.kem, &Vec::from_iter(signing.map(|end| &end.signer)), initiator.draft_suite);
+    negotiated.map_or(fitting, |id| Suite::registered(id).unwrap_or(Suite { id, ..fitting }))
 }
 
-/// The responder, waiting for message_3.
-#[derive(Debug)]
-pub struct Responder {
-    id: ConnectionId,
-    initiator_id: ConnectionId,
-    schedule: Schedule,
-}
-
-impl Responder {
-    /// Returns message_2. `next_id` offers connection identifiers until one differs from the initiator's.
-    pub fn handle_message_1(
-        job: &mut Job,
-        parties: Parties,
-        message: &[u8],
-        next_id: impl FnMut() -> ConnectionId,
-    ) -> Result<(Self, Vec<u8>), HandshakeFailure> {
-        Self::accept(job, parties, parties.suite(parties.peer).id, message, next_id)
-    }
-
-    /// The same for a suite that has been negotiated, and whose algorithms `parties` have.
-    pub fn accept(
-        job: &mut Job,
-        parties: Parties,
-        selected: i8,
-        message: &[u8],
-        next_id: impl FnMut() -> ConnectionId,
-    ) -> Result<(Self, Vec<u8>), HandshakeFailure> {
-        let suite = parties.suite(parties.peer);
-        let mut decoder = Decoder::new(message);
-        let offer =
-            (decoder.u8().ok(), negotiation::decode(&mut decoder).and_then(|mut suites| suites.pop()));
-        let g_x = decoder.bytes().map_err(|_| Malformed)?;
-        let initiator_id = ConnectionId::decode(&mut decoder).ok_or(Malformed)?;
-        if offer != (Some(METHOD_SIGNATURES), Some(selected)) {
-            return Err(Malformed);
-        }
-        let id = std::iter::repeat_with(next_id).find(|id| *id != initiator_id).ok_or(Malformed)?;
-
-        let shared = job.encaps(&parties.peer.kem.clone().compact(), g_x).map_err(|_| BadKeyShare)?;
-        let mut schedule =
-            Schedule::new(suite, &suite.hash.digest(message), &shared.ciphertext, &shared.secret);
-        let c_r = id.encode();
-        let proof = authentication::prove(job, parties, &schedule, schedule::MAC_2, &c_r);
-        let plaintext_2 = [c_r, proof].concat();
-        let message_2 = cbor![Bytes(&[shared.ciphertext, schedule.apply_keystream_2(&plaintext_2)].concat())];
-        schedule.absorb(&plaintext_2, &parties.own.contact.certificate);
-        Ok((Self { id, initiator_id, schedule }, message_2))
-    }
-
-    pub fn id(&self) -> &ConnectionId {
-        &self.id
-    }
-
-    /// Returns message_4.
-    pub fn handle_message_3(
-        mut self,
-        job: &mut Job,
-        parties: Parties,
-        message: &[u8],
-    ) -> Result<(oscore::Context, Vec<u8>), HandshakeFailure> {
-        let plaintext_3 = self.schedule.open(schedule::K_3, byte_string(message)?)?;
-        let certificate =
-            authentication::check(job, parties, &self.schedule, schedule::MAC_3, &[], &plaintext_3)?;
-        self.schedule.absorb(&plaintext_3, certificate);
-        let message_4 = cbor![Bytes(&self.schedule.seal(schedule::K_4, &[]))];
-        Ok((self.schedule.oscore(&self.initiator_id, &self.id), message_4))
-    }
+/// Diffie–Hellman, which a device's profile lists as `decaps`.
+fn agree(job: &mut Job, kem: &Kem, secret: &[u8], public: &[u8]) -> Result<Vec<u8>> {
+    let shared = kem.agree(secret, public);
+    job.charge(kem.parts(), Operation::Decaps, shared.is_ok().then_some(0));
+    shared.map_err(|_| BadKeyShare)
 }
 
 /// An error message with code 1 and the cause as its text (§6.2).
@@ -191,7 +103,21 @@ pub fn error_message(cause: HandshakeFailure) -> Vec<u8> {
     cbor![1, cause.to_string().as_str()]
 }
 
-fn byte_string(message: &[u8]) -> Result<&[u8], HandshakeFailure> {
+/// The byte string that `message` starts with, and the rest.
+fn split_byte_string(message: &[u8]) -> Result<(&[u8], &[u8])> {
     let mut decoder = Decoder::new(message);
-    decoder.bytes().ok().filter(|_| decoder.position() == message.len()).ok_or(Malformed)
+    let first = decoder.bytes().map_err(|_| Malformed)?;
+    Ok((first, &message[decoder.position()..]))
+}
+
+fn byte_string(message: &[u8]) -> Result<&[u8]> {
+    let (bytes, rest) = split_byte_string(message)?;
+    rest.is_empty().then_some(bytes).ok_or(Malformed)
+}
+
+/// The identifier that `bytes` start with, and the rest.
+fn split_identifier(bytes: &[u8]) -> Result<(Identifier, &[u8])> {
+    let mut decoder = Decoder::new(bytes);
+    let id = Identifier::decode(&mut decoder).ok_or(Malformed)?;
+    Ok((id, &bytes[decoder.position()..]))
 }

@@ -14,7 +14,7 @@ pub const PRIVATE_SUITES: [i8; 4] = [-24, -23, -22, -21];
 /// The number of each suite. `None` if too many have no registered one.
 pub fn suite_ids(suites: &[Algorithms]) -> Option<Vec<i8>> {
     let mut private = PRIVATE_SUITES.into_iter();
-    let id = |Algorithms { kem, signer }: &Algorithms| match Suite::select(kem, [signer; 2]).id {
+    let id = |Algorithms { kem, signer }: &Algorithms| match Suite::select(kem, &[signer], None).id {
         registered @ 0.. => Some(registered),
         _ => private.next(),
     };

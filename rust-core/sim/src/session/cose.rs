@@ -24,7 +24,7 @@ impl Session for Cose {
     fn seal(&mut self, cx: &mut Context, message: &Message) -> Result<Sealed, Loss> {
         let identity = cx.directory.identity(cx.id, None);
         let is_due = self.signed.is_multiple_of(cx.settings.security.certificate_every.unwrap_or(1).into());
-        let credentials = if is_due { identity.contact.credentials } else { Credentials::ByReference };
+        let credentials = if is_due { identity.contact.policy.credentials } else { Credentials::ByReference };
         let (bytes, ready) = cx.compute(Purpose::Message(message.id), |job| {
             cose::sign(job, &identity, credentials, self.signed, message.payload)
         });

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use pqsim_crypto::{Kem, Signer};
 use pqsim_protocols::Algorithms;
 use pqsim_protocols::coap::BlockSize;
-use pqsim_protocols::credentials::{Authentication, Credentials};
+use pqsim_protocols::credentials::{Authentication, Credentials, Policy};
+use pqsim_protocols::edhoc::DraftSuite;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -53,9 +54,11 @@ section!(Security {
     /// gives up.
     handshake_attempts: Option<u32>, for [attribute("HandshakeAttempts").default("4").unset_by("0")];
     /// Keys in use are replaced at this age. Unset, they never are.
-    rekey_interval: Option<Span>, in "1ns" to "1e300s", for [attribute("RekeyInterval").default("1h").unset_by("0s")];
+    rekey_interval: Option<Span>, in "1ns" to "1e300s", for [MESH, attribute("RekeyInterval").default("1h").unset_by("0s")];
     /// Keys are replaced after protecting this many messages. Unset, they never are.
     rekey_messages: Option<u64>, for [attribute("RekeyPackets").default("1048576").unset_by("0")];
+    /// The options of `edhoc`.
+    edhoc: Edhoc, for [MESH, NS3];
     /// The certificates and options of `tls13`.
     tls: Tls, for [WIRED, NS3];
     /// Whether RPL's DIOs and DAOs are `signed`, with `signature`.
@@ -77,7 +80,47 @@ section!(Security {
     kem_broadcast: KemBroadcast;
 });
 
+section!(Edhoc {
+    /// The root's way, where it differs from the sensors': one end may sign while the other has `static-dh`.
+    root_authentication: Option<Authentication>, for [MESH];
+    /// The first message travels with message_3, and the response to it takes the place of message_4 (RFC 9668).
+    combined_request: bool = "false", for [MESH, attribute("CombinedRequest")];
+    /// When keys are replaced, a secret from the last handshake authenticates the next. Both ends need it.
+    resumption: bool = "false", for [MESH, attribute("EdhocResumption")];
+    /// ML-KEM-512 with ML-DSA-44 takes this suite of draft-ietf-lake-pqsuites, `tbd1` or `tbd2`. Unset, it takes a private
+    /// one with the sizes of `tbd1`.
+    draft_suite: Option<DraftSuite>, for [MESH, attribute("DraftSuite").unset_by("")];
+});
+
 impl Security {
+    /// How the root, or any other node, authenticates in a handshake with these algorithms.
+    pub fn authentication_with(&self, algorithms: &Algorithms, is_root: bool) -> Authentication {
+        let has_them = |Suite { kem, signature, .. }: &&Suite| {
+            kem.as_ref().unwrap_or(&self.kem).0.parts() == algorithms.kem.parts()
+                && signature.as_ref().unwrap_or(&self.signature).0.parts() == algorithms.signer.parts()
+        };
+        let of_suite = self.suites.values().filter(has_them).find_map(|suite| suite.authentication);
+        of_suite.or(self.edhoc.root_authentication.filter(|_| is_root)).unwrap_or(self.authentication)
+    }
+
+    /// Whether either end of such a handshake signs or verifies.
+    pub fn needs_signatures(&self, algorithms: &Algorithms) -> bool {
+        let signs =
+            |is_root| self.authentication_with(algorithms, is_root).needs_signatures(self.credentials);
+        signs(false) || signs(true)
+    }
+
+    /// What a node's peers know of its part in such a handshake.
+    pub fn policy(&self, algorithms: &Algorithms, is_root: bool) -> Policy {
+        Policy {
+            kem: algorithms.kem.clone(),
+            signer: algorithms.signer.clone(),
+            authentication: self.authentication_with(algorithms, is_root),
+            credentials: self.credentials,
+            draft_suite: self.edhoc.draft_suite,
+        }
+    }
+
     /// `None` also for a size that CoAP does not have.
     pub fn block(&self) -> Option<BlockSize> {
         BlockSize::from_bytes(self.block_size?.0 as usize)
@@ -130,6 +173,8 @@ section!(Suite {
     kem: Option<Named<Kem>>;
     /// By default `security.signature`.
     signature: Option<Named<Signer>>;
+    /// Of both ends, under `edhoc`. By default `security.authentication`.
+    authentication: Option<Authentication>, for [MESH];
 });
 
 section!(Group {
@@ -158,4 +203,5 @@ pub struct Change {
 
 impl Setting for Authentication {}
 impl Setting for Credentials {}
+impl Setting for DraftSuite {}
 impl Setting for ForgedDio {}

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use coap_lite::Packet;
 use pqsim_base::time::Time;
-use pqsim_protocols::oscore;
+use pqsim_protocols::credentials::Psk;
+use pqsim_protocols::{edhoc, oscore};
 
 use super::{Suite, allows};
 use crate::context::Context;
@@ -15,6 +16,8 @@ const KEPT: usize = 4;
 
 struct Agreed {
     context: oscore::Context,
+    /// It authenticates the next handshake, unless one has failed with it.
+    resumption: Option<Psk>,
     suite: Suite,
     /// From when the peer is known to have the keys too.
     confirmed: Option<Time>,
@@ -27,18 +30,24 @@ pub(super) struct KeyStore(VecDeque<Agreed>);
 
 impl KeyStore {
     /// The initiator's keys, good for receiving until [`Self::confirm`] makes them good for sending too.
-    pub fn add_unconfirmed(&mut self, context: oscore::Context, suite: Suite) {
+    pub fn add_unconfirmed(&mut self, keys: edhoc::Agreed, suite: Suite) {
         // Any other is left over from a failed attempt.
         self.0.retain(|agreed| agreed.confirmed.is_some());
-        self.add(Agreed { context, suite, confirmed: None, initiated: true });
+        self.add(keys, suite, None);
     }
 
-    pub fn add_as_responder(&mut self, now: Time, context: oscore::Context, suite: Suite) {
-        self.add(Agreed { context, suite, confirmed: Some(now), initiated: false });
+    pub fn add_as_responder(&mut self, now: Time, keys: edhoc::Agreed, suite: Suite) {
+        self.add(keys, suite, Some(now));
     }
 
-    fn add(&mut self, agreed: Agreed) {
-        self.0.push_front(agreed);
+    fn add(
+        &mut self,
+        edhoc::Agreed { context, resumption }: edhoc::Agreed,
+        suite: Suite,
+        confirmed: Option<Time>,
+    ) {
+        let (resumption, initiated) = (Some(resumption), confirmed.is_none());
+        self.0.push_front(Agreed { context, resumption, suite, confirmed, initiated });
         self.0.truncate(KEPT);
     }
 
@@ -56,6 +65,21 @@ impl KeyStore {
     /// The peer has said that it lacks them.
     pub fn forget_confirmed(&mut self) {
         self.0.retain(|agreed| agreed.confirmed.is_none());
+    }
+
+    /// The secrets with which a handshake in this suite can be resumed, the latest first.
+    pub fn resumption(&self, suite: Suite) -> impl Iterator<Item = Psk> {
+        let usable = self.0.iter().filter(move |agreed| agreed.suite == suite && agreed.confirmed.is_some());
+        usable.filter_map(|agreed| agreed.resumption.clone())
+    }
+
+    pub fn forget_resumption(&mut self) {
+        self.0.iter_mut().for_each(|agreed| agreed.resumption = None);
+    }
+
+    /// Those of the initiator's attempt, once it has made its last request.
+    pub fn unconfirmed(&mut self) -> Option<&mut oscore::Context> {
+        self.0.iter_mut().find(|agreed| agreed.confirmed.is_none()).map(|agreed| &mut agreed.context)
     }
 
     pub fn suite_for_sending(&self) -> Suite {

@@ -1,20 +1,23 @@
 //! `edhoc`: an EDHOC handshake over CoAP (RFC 9528 appendix A.2), then OSCORE.
 
+mod check;
 mod initiator;
 mod keys;
 mod responder;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
 use coap_lite::{CoapOption, MessageClass, MessageType, Packet, ResponseType};
 use initiator::Initiator;
 use keys::KeyStore;
-use pqsim_base::ids::{BROADCAST, NodeId, Purpose};
+use pqsim_base::ids::{BROADCAST, MessageId, NodeId, Purpose};
 use pqsim_base::time::{Time, earliest};
 use pqsim_protocols::coap;
-use pqsim_protocols::credentials::Identity;
-use pqsim_protocols::edhoc::{ConnectionId, Parties, negotiation};
-use pqsim_protocols::oscore::OscoreError;
+use pqsim_protocols::credentials::{Authentication, Identifier, Identity, Psk};
+use pqsim_protocols::edhoc::{Parties, combined, negotiation};
+use pqsim_protocols::oscore::{self, OscoreError};
 use responder::Responder;
 
 use super::cose::Cose;
@@ -25,6 +28,7 @@ use crate::event::Loss;
 pub const EDHOC: Protocol = Protocol {
     uses_kem: true,
     uses_signatures: true,
+    check: check::check,
     // No one key could serve all the receivers of a broadcast, so it is signed.
     datagrams: Some(
         |_, peer| if peer == BROADCAST { Box::new(Cose::new(peer)) } else { Box::new(Edhoc::new(peer)) },
@@ -54,10 +58,7 @@ impl Edhoc {
 impl Session for Edhoc {
     fn seal(&mut self, cx: &mut Context, message: &Message) -> Result<Sealed, Loss> {
         let context = self.keys.for_sending().ok_or(Loss::NoKeys)?;
-        let ((), ready) = cx.compute(Purpose::Message(message.id), |job| {
-            job.charge_aes("encrypt", message.payload.len(), true)
-        });
-        let outer = context.protect(&coap::message(None, message.payload.to_vec()));
+        let (outer, ready) = protect(cx, context, message.id, message.payload.to_vec());
         let option = outer.get_first_option(CoapOption::Oscore).cloned();
         Ok(Sealed { bytes: outer.payload, ready, option, ..Sealed::default() })
     }
@@ -66,15 +67,8 @@ impl Session for Edhoc {
         let Some(option) = received.option else { return self.signed.open(cx, received) };
         let mut outer = coap::message(Some(option.to_vec()), received.bytes);
         let Some(context) = self.keys.for_receiving(&outer) else { return (Err(Loss::NoKeys), cx.now) };
-        tamper::message(cx, received.label, &mut outer.payload, tamper::everything);
-        cx.compute(Purpose::Message(received.label), |job| {
-            let inner = context.unprotect(&outer);
-            job.charge_aes("decrypt", outer.payload.len(), inner.is_ok());
-            inner.map(|inner| inner.payload).map_err(|error| match error {
-                OscoreError::Replayed => Loss::Replayed,
-                OscoreError::Invalid => Loss::Rejected,
-            })
-        })
+        let (inner, done) = unprotect(cx, context, received.label, &mut outer);
+        (inner.map(|inner| inner.payload), done)
     }
 
     fn keys(&self) -> Keys {
@@ -82,14 +76,24 @@ impl Session for Edhoc {
     }
 
     fn start_handshake(&mut self, cx: &mut Context, peer: &mut Peer) {
-        self.initiator.start(cx, peer);
+        self.initiator.start(cx, peer, &self.keys);
+    }
+
+    fn take_waiting(&mut self, cx: &mut Context, first: &mut dyn FnMut() -> Option<(MessageId, Vec<u8>)>) {
+        self.initiator.combine(cx, &mut self.keys, first);
+    }
+
+    fn carried(&self) -> Option<MessageId> {
+        self.initiator.carried
     }
 
     fn handle_handshake(&mut self, cx: &mut Context, peer: &mut Peer, bytes: &[u8]) -> bool {
         let Ok(packet) = Packet::from_bytes(bytes) else { return false };
         match (packet.header.get_type(), packet.header.code) {
-            (MessageType::Confirmable, MessageClass::Request(_)) if coap::has_path(&packet, &RESOURCE) => {
-                self.responder.handle_request(cx, peer, &mut self.initiator, packet);
+            (MessageType::Confirmable, MessageClass::Request(_))
+                if coap::has_path(&packet, &RESOURCE) || combined::is_combined(&packet) =>
+            {
+                self.responder.handle_request(cx, peer, &mut self.initiator, &self.keys, packet);
             }
             (_, MessageClass::Request(_)) => return false,
             (MessageType::NonConfirmable, MessageClass::Response(ResponseType::Unauthorized)) => {
@@ -107,14 +111,14 @@ impl Session for Edhoc {
         self.keys.retire(cx, peer);
         self.responder.retire(cx);
         if peer.wants_keys() || self.keys.suite_for_sending() != cx.suites.first().copied() {
-            self.initiator = Initiator::default();
+            std::mem::take(&mut self.initiator).drop_carried(cx, Loss::NoKeys);
             peer.start_over(cx.now);
         }
     }
 
     fn advance(&mut self, cx: &mut Context, peer: &mut Peer) {
         self.responder.advance(cx, peer, &mut self.keys);
-        self.initiator.advance(cx, peer);
+        self.initiator.advance(cx, peer, &mut self.keys);
     }
 
     fn poll_timeout(&self) -> Option<Time> {
@@ -135,22 +139,59 @@ fn numbers(cx: &Context) -> Vec<i8> {
     cx.suites.iter().map(|&suite| all[suite]).collect()
 }
 
-/// The node's own identity and its peer's.
-struct Identities([Rc<Identity>; 2]);
+fn protect(
+    cx: &mut Context,
+    context: &mut oscore::Context,
+    id: MessageId,
+    payload: Vec<u8>,
+) -> (Packet, Time) {
+    let ((), ready) = cx.compute(Purpose::Message(id), |job| job.charge_aes("encrypt", payload.len(), true));
+    (context.protect(&coap::message(None, payload)), ready)
+}
+
+fn unprotect(
+    cx: &mut Context,
+    context: &mut oscore::Context,
+    label: MessageId,
+    outer: &mut Packet,
+) -> (Result<Packet, Loss>, Time) {
+    tamper::message(cx, label, &mut outer.payload, tamper::everything);
+    cx.compute(Purpose::Message(label), |job| {
+        let inner = context.unprotect(outer);
+        job.charge_aes("decrypt", outer.payload.len(), inner.is_ok());
+        inner.map_err(|error| match error {
+            OscoreError::Replayed => Loss::Replayed,
+            OscoreError::Invalid => Loss::Rejected,
+        })
+    })
+}
+
+/// The node's own identity and its peer's, and the secrets that they share.
+struct Identities([Rc<Identity>; 2], Vec<Psk>);
 
 impl Identities {
     fn of(cx: &Context, peer: NodeId, suite: Suite) -> Self {
-        Self([cx.id, peer].map(|node| cx.directory.identity(node, suite)))
+        Self([cx.id, peer].map(|node| cx.directory.handshake_identity(node, suite)), Vec::new())
+    }
+
+    /// With the secrets for resumption first, and then any that was provisioned.
+    fn with_psks(cx: &Context, peer: NodeId, suite: Suite, keys: &KeyStore, initiates: bool) -> Self {
+        let Self(both, _) = Self::of(cx, peer, suite);
+        let (initiator, responder) = if initiates { (cx.id, peer) } else { (peer, cx.id) };
+        let is_provisioned = both[0].contact.policy.authentication == Authentication::Psk;
+        let provisioned = is_provisioned.then(|| cx.directory.psk(initiator, responder, suite));
+        let resumption = keys.resumption(suite).filter(|_| cx.settings.security.edhoc.resumption);
+        Self(both, resumption.chain(provisioned).collect())
     }
 
     fn parties(&self) -> Parties<'_> {
-        Parties { own: &self.0[0], peer: &self.0[1].contact }
+        Parties { own: &self.0[0], peer: &self.0[1].contact, psks: &self.1 }
     }
 }
 
-fn next_connection_id(handshakes: &mut u32) -> ConnectionId {
+fn next_connection_id(handshakes: &mut u32) -> Identifier {
     *handshakes += 1;
-    ConnectionId::nth(*handshakes - 1)
+    Identifier::nth(*handshakes - 1)
 }
 
 fn maybe_tamper(cx: &mut Context, message: &mut [u8]) {
