@@ -102,6 +102,9 @@ fn bad_arguments_are_refused() {
         ("frag --bytes 0", "whole number of bytes"),
         ("frag --bytes 10 --loss 2", "out of range"),
         ("frag --bytes 10 --link 80211p --long-addresses", "6lowpan only"),
+        ("frag --kem ML-KEM-512", "--signature is missing"),
+        ("frag --kem ML-KEM-512 --authentication static-dh", "authenticate by `kem`"),
+        ("frag --kem X25519 --authentication psk --draft-suite tbd1", "--draft-suite"),
         ("frag --kem ML-DSA-44 --signature ML-DSA-44", "--kem"),
     ] {
         assert_refused(&sandbox, &arguments.split(' ').collect::<Vec<_>>(), &[cause]);

@@ -1,3 +1,5 @@
+use pqsim_needs::needs;
+
 use crate::support::{Row, Sandbox, parse_csv};
 
 fn frag(arguments: &str) -> Vec<Row> {
@@ -65,4 +67,51 @@ fn a_handshake_and_a_reading_equal_the_simulated_ones() {
 fn loss_on_80211p_is_not_retried() {
     let row = frag("--link 80211p --bytes 5000 --loss 10%").remove(0);
     assert_eq!((row.text("expected_transmissions"), row.text("delivery_probability")), ("3", "0.729"));
+}
+
+#[test]
+fn each_way_to_authenticate_is_broken_down_by_message() {
+    let contents = |flags: &str| {
+        let rows = frag(&format!("--kem ML-KEM-512 --signature ML-DSA-44 {flags}"));
+        let describe = |row: &Row| {
+            let has = |column| u8::from(row.number(column) > 0.0);
+            format!(
+                "{} {} {}{}",
+                row.text("message"),
+                row.text("kem_bytes"),
+                has("certificate_bytes"),
+                has("signature_bytes")
+            )
+        };
+        Vec::from_iter(rows.iter().map(describe)).join(", ")
+    };
+    assert_eq!(
+        contents("--authentication kem"),
+        "message_1 800 00, message_2 768 10, message_3 768 10, message_4 768 00, message_5 0 00, total 3104 10"
+    );
+    assert_eq!(
+        contents("--authentication psk --combined-request"),
+        "message_1 800 00, message_2 768 00, message_3 0 00, response 0 00, total 1568 00"
+    );
+}
+
+/// The manual's page on handshakes explains each difference.
+#[needs(reference)]
+#[test]
+fn static_diffie_hellman_differs_from_two_nrf52840s_only_as_the_manual_says() {
+    let file = std::fs::read(pqsim_testing::reference("real-networks/edhoc-dtls-nrf52840.csv")).unwrap();
+    let measured = parse_csv(&file).remove(0);
+    let list = |column| measured.text(column).split(' ').map(|size| size.parse::<f64>().unwrap());
+    let rows = frag(
+        "--kem ECDH-P256 --authentication static-dh --credentials raw-key --long-addresses --rpl-option false",
+    );
+    let (checksum, flow_label) = (2.0, 3.0);
+    // message_4, and what CoAP's Content-Format option and payload marker add.
+    let extras = [(0.0, 1.0), (0.0, 1.0), (0.0, 1.0), (9.0, 3.0)];
+    let theirs = list("message_content_B").zip(list("pcap_frame_lengths_B"));
+    for ((row, (content, frame)), (message_4, coap)) in rows.iter().zip(theirs).zip(extras) {
+        assert_eq!(row.number("message_bytes"), content + message_4);
+        assert_eq!(row.number("psdu_bytes"), frame + checksum + flow_label + coap + message_4);
+    }
+    assert_eq!(rows[4].number("data_frames"), measured.number("frames"));
 }

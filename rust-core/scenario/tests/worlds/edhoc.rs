@@ -1,9 +1,15 @@
-//! EDHOC's ways to authenticate, on a mesh.
+//! EDHOC's ways to authenticate, on a mesh and in an ns-3 program.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
+use pqsim_base::time::Time;
+use pqsim_device::Profile;
 use pqsim_scenario::{Plan, yaml};
 use pqsim_sim::accounts::column;
+use pqsim_sim::event::Event;
+use pqsim_sim::settings::Kind;
+use pqsim_sim::world::{Input, Output, Udp, World};
 
 use crate::{number, resolve, run};
 
@@ -82,4 +88,60 @@ fn what_edhoc_does_not_have_is_refused_with_the_alternative() {
         let error = format!("{:#}", plan.err().expect(security));
         assert!(error.contains(advice), "{error}");
     }
+}
+
+type Attributes<'a> = &'a [(&'a str, &'a str)];
+
+fn program(attributes: [Attributes; 2]) -> anyhow::Result<World> {
+    let mut world = World::embedded(Kind::Ns3Program, 1);
+    for (id, attributes) in (0..).zip(attributes) {
+        world.add_host(id, 1, (Profile::builtin("ideal")?.into(), false), false);
+        world.configure(Time::ZERO, id, attributes)?;
+    }
+    Ok(world)
+}
+
+/// Node 1 sends a datagram over a link without delay, and node 0 sends it back. Returns what the program sees.
+fn echo(attributes: [Attributes; 2]) -> Vec<String> {
+    let mut world = program(attributes).unwrap();
+    let (mut due, mut seen) = (VecDeque::from([(1, None, b"hello".to_vec())]), Vec::new());
+    while let Some((node, label, bytes)) = due.pop_front() {
+        let udp = Udp {
+            payload: &bytes,
+            ports: [7, 7],
+            peer: Some(1 - node),
+            max_datagram: 1232,
+            label,
+            ..Udp::default()
+        };
+        let input = if label.is_some() { Input::UdpIn(udp) } else { Input::UdpOut(udp) };
+        for (_, output) in world.step(Time::ZERO, node, input).unwrap().outputs {
+            match output {
+                Output::Datagram { to, label, bytes, .. } => due.push_back((to, label, bytes)),
+                Output::HandshakeEnded { outcome, .. } => seen.push(outcome),
+                Output::Event(Event::Deliver { payload, .. }) => {
+                    seen.push(String::from_utf8(payload.clone()).unwrap());
+                    due.extend((node == 0).then_some((0, None, payload)));
+                }
+                _ => {}
+            }
+        }
+    }
+    seen
+}
+
+#[test]
+fn a_programs_nodes_take_their_ways_from_their_attributes() {
+    let static_dh: Attributes = &[("Authentication", "static-dh"), ("Kem", "X25519"), ("RawKeys", "true")];
+    let signature: Attributes = &[("Kem", "X25519"), ("Signature", "Ed25519")];
+    let kem: Attributes =
+        &[("Authentication", "kem"), ("Kem", "ML-KEM-512"), ("DraftSuite", "tbd1"), ("RawKeys", "true")];
+    let psk: Attributes = &[("Authentication", "psk"), ("EdhocResumption", "true")];
+    for ends in [[static_dh; 2], [static_dh, signature], [signature, static_dh], [kem; 2], [psk; 2]] {
+        assert_eq!(echo(ends), ["completed", "hello", "hello"], "{ends:?}");
+    }
+    assert_eq!(echo([psk, &[psk[0], ("CombinedRequest", "true")]]), ["hello", "completed", "hello"]);
+    assert_eq!(echo([kem, psk]), ["no_common_suite"]);
+    let refusal = program([&[static_dh[0]]; 2]).err().unwrap().to_string();
+    assert!(refusal.contains("ML-KEM-768 has none"), "{refusal}");
 }

@@ -16,6 +16,16 @@ const IGNORED: &[(&str, &str, &[&str])] = &[
         &["security.kem=HQC-128", "security.handshake_timeout=1ms", "faults.tamper_handshakes=1"],
     ),
     (MESH, "security.protocol=edhoc", &["security.certificate_every=3", "network.limits.cpu_queue=1"]),
+    (
+        MESH,
+        "security={authentication: psk, kem: X25519}",
+        &[
+            "security.signature=Falcon-512",
+            "security.credentials=raw-key",
+            "security.edhoc.resumption=true",
+            "security.edhoc.draft_suite=tbd2",
+        ],
+    ),
     (MESH, "security={protocol: signed, credentials: by-reference}", &["security.certificate_every=3"]),
     (
         MESH,
