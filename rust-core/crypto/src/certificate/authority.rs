@@ -150,10 +150,7 @@ impl Authority {
             issuer: common_name(&self.name)?,
             validity: Validity::new(new_year(FIRST_YEAR)?, new_year(subject.expires)?),
             subject: common_name(subject.name)?,
-            key: SubjectPublicKeyInfoOwned {
-                algorithm: theirs.key_algorithm(),
-                subject_public_key: BitString::from_bytes(&theirs.encode_key(subject.public_key)?)?,
-            },
+            key: theirs.key_info(subject.public_key)?,
             extensions,
         };
         let signature = self

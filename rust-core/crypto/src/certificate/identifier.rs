@@ -1,10 +1,10 @@
 //! How a certificate names a signature scheme, and how it encodes that scheme's keys and signatures.
 
-use der::asn1::{Any, ObjectIdentifier, UintRef};
+use der::asn1::{Any, BitString, ObjectIdentifier, UintRef};
 use der::oid::db::{fips203, rfc5912, rfc8410};
 use der::{Decode, Encode, Sequence};
 use sha2::{Digest, Sha256};
-use x509_cert::spki::AlgorithmIdentifierOwned;
+use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
 
 use crate::scheme::Identifier;
 use crate::{Kem, Signer};
@@ -83,7 +83,12 @@ impl Identifier {
         AlgorithmIdentifierOwned { oid, parameters: Some(parameters) }
     }
 
-    pub(super) fn encode_key(self, key: &[u8]) -> der::Result<Vec<u8>> {
+    pub(super) fn key_info(self, key: &[u8]) -> der::Result<SubjectPublicKeyInfoOwned> {
+        let subject_public_key = BitString::from_bytes(&self.encode_key(key)?)?;
+        Ok(SubjectPublicKeyInfoOwned { algorithm: self.key_algorithm(), subject_public_key })
+    }
+
+    fn encode_key(self, key: &[u8]) -> der::Result<Vec<u8>> {
         match self {
             Self::Rsa => encode_integers(key, &RSA_EXPONENT),
             _ => Ok(key.to_vec()),

@@ -39,6 +39,12 @@ impl From<der::Error> for CertificateError {
     }
 }
 
+/// A key with its algorithm in DER, as a certificate holds it. TLS sends a raw key in this form (RFC 7250).
+pub fn public_key_info(signer: &Signer, key: &[u8]) -> Vec<u8> {
+    let info = Identifier::of(signer).key_info(key);
+    info.and_then(|info| der::Encode::to_der(&info)).expect("keys are far below DER's limits")
+}
+
 /// Checks that the holder of `authority_key` signed the certificate, and that both keys are of `signer`'s scheme.
 /// Dates, extensions and the issuer's name are not checked.
 pub fn verify(signer: &Signer, authority_key: &[u8], der: &[u8]) -> Result<Certified, CertificateError> {
