@@ -27,6 +27,7 @@ build:
 test: build
 	@scripts/setup.sh test
 	export PQSIM_OPENSSL="$${PQSIM_OPENSSL:-$$(scripts/openssl.sh)}"; \
+	  export PQSIM_WOLFSSL="$${PQSIM_WOLFSSL:-$$(scripts/wolfssl.sh)}"; \
 	  PQSIM_LACKS="$(if $(STRICT),,$$(scripts/lacks.sh $(PQSIM)))" cargo test --release --locked
 	cd validation/board-model && PQSIM_STRICT=$(STRICT) python3 -B -m unittest
 	cmake -S . -B build/test $(TESTS) -DNS3_DIR="$(NS3_DIR)"

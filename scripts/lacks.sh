@@ -15,7 +15,8 @@ has_reference() { [ -d ../shared/reference ]; }
 has_slurm() { [ -x /usr/sbin/slurmctld ] && [ "$(id -u)" = 0 ] && unshare -npuf true; }
 has_sumo() { found SUMO; }
 has_veins() { found OMNeT++ && found Veins; }
+has_wolfssl() { [ -x "${PQSIM_WOLFSSL:-}" ]; }
 
-for need in chromium namespaces openssl openssl35 reference slurm sumo veins; do
+for need in chromium namespaces openssl openssl35 reference slurm sumo veins wolfssl; do
   "has_$need" >/dev/null 2>&1 || printf '%s ' "$need"
 done

@@ -6,8 +6,8 @@
 use proc_macro::TokenStream;
 
 /// What `scripts/lacks.sh` looks for.
-const KNOWN: [&str; 8] =
-    ["chromium", "namespaces", "openssl", "openssl35", "reference", "slurm", "sumo", "veins"];
+const KNOWN: [&str; 9] =
+    ["chromium", "namespaces", "openssl", "openssl35", "reference", "slurm", "sumo", "veins", "wolfssl"];
 
 #[proc_macro_attribute]
 pub fn needs(needs: TokenStream, test: TokenStream) -> TokenStream {

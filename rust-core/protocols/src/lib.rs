@@ -5,6 +5,7 @@ mod cbor;
 pub mod coap;
 pub mod cose;
 pub mod credentials;
+pub mod dtls;
 pub mod edhoc;
 mod failure;
 pub mod frag;

@@ -1,6 +1,7 @@
 //! A KEM as a TLS group: the client's share is its public key, and the server's the ciphertext.
 
-use pqsim_crypto::Kem;
+use pqsim_crypto::{Encapsulation, Kem};
+use pqsim_device::cpu::Job;
 use rustls::client::{KeyShareSelection, KeyShareSelector};
 use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, SupportedKxGroup};
 use rustls::{Error, NamedGroup, PeerMisbehaved};
@@ -26,37 +27,46 @@ impl Group {
         Self { code, parts: names.into_iter().map(part).collect() }
     }
 
+    pub fn code(&self) -> u16 {
+        self.code.into()
+    }
+
+    pub fn offer(&self, job: &mut Job) -> Offer {
+        let mut offer = Offer { group: self.clone(), share: Vec::new(), secret_keys: Vec::new() };
+        for part in &self.parts {
+            let keys = job.kem_keygen(part);
+            offer.share.extend(keys.public);
+            offer.secret_keys.push(keys.secret);
+        }
+        offer
+    }
+
+    /// The server's share and the secret, unless the client's share is bad.
+    pub fn answer(&self, job: &mut Job, share: &[u8]) -> Option<Encapsulation> {
+        let mut whole = Encapsulation { ciphertext: Vec::new(), secret: Vec::new() };
+        for (part, key) in self.split(share, Kem::public_key_bytes)? {
+            let made = job.encaps(part, key).ok()?;
+            whole.ciphertext.extend(made.ciphertext);
+            whole.secret.extend(made.secret);
+        }
+        Some(whole)
+    }
+
     /// Each part with its piece of a share.
-    fn split<'a>(
-        &self,
-        mut share: &'a [u8],
-        size: fn(&Kem) -> usize,
-    ) -> Result<Vec<(&Kem, &'a [u8])>, Error> {
+    fn split<'a>(&self, mut share: &'a [u8], size: fn(&Kem) -> usize) -> Option<Vec<(&Kem, &'a [u8])>> {
         let pieces = self.parts.iter().map(|part| Some((part, share.split_off(..size(part))?)));
-        pieces.collect::<Option<_>>().filter(|_| share.is_empty()).ok_or(BAD_SHARE)
+        pieces.collect::<Option<_>>().filter(|_| share.is_empty())
     }
 }
 
 impl SupportedKxGroup for Group {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
-        let mut offer = Offer { group: self.clone(), share: Vec::new(), secret_keys: Vec::new() };
-        for part in &self.parts {
-            let keys = environment::borrow(|environment| environment.job.kem_keygen(part));
-            offer.share.extend(keys.public);
-            offer.secret_keys.push(keys.secret);
-        }
-        Ok(Box::new(offer))
+        Ok(Box::new(environment::borrow(|environment| self.offer(environment.job))))
     }
 
     fn start_and_complete(&self, share: &[u8]) -> Result<CompletedKeyExchange, Error> {
-        let (mut pub_key, mut secret) = (Vec::new(), Vec::new());
-        for (part, key) in self.split(share, Kem::public_key_bytes)? {
-            let made = environment::borrow(|environment| environment.job.encaps(part, key))
-                .map_err(|_| BAD_SHARE)?;
-            pub_key.extend(made.ciphertext);
-            secret.extend(made.secret);
-        }
-        Ok(CompletedKeyExchange { group: self.code, pub_key, secret: secret.into() })
+        let made = environment::borrow(|environment| self.answer(environment.job, share)).ok_or(BAD_SHARE)?;
+        Ok(CompletedKeyExchange { group: self.code, pub_key: made.ciphertext, secret: made.secret.into() })
     }
 
     fn name(&self) -> NamedGroup {
@@ -64,23 +74,27 @@ impl SupportedKxGroup for Group {
     }
 }
 
-struct Offer {
-    group: Group,
-    share: Vec<u8>,
+pub struct Offer {
+    pub group: Group,
+    pub share: Vec<u8>,
     secret_keys: Vec<Vec<u8>>,
+}
+
+impl Offer {
+    /// The secret, unless the server's share is bad.
+    pub fn secret(&self, job: &mut Job, share: &[u8]) -> Option<Vec<u8>> {
+        let mut secret = Vec::new();
+        let pieces = self.group.split(share, Kem::ciphertext_bytes)?;
+        for ((part, ciphertext), key) in pieces.into_iter().zip(&self.secret_keys) {
+            secret.extend(job.decaps(part, key, ciphertext).ok()?);
+        }
+        Some(secret)
+    }
 }
 
 impl ActiveKeyExchange for Offer {
     fn complete(self: Box<Self>, share: &[u8]) -> Result<SharedSecret, Error> {
-        let mut secret = Vec::new();
-        let pieces = self.group.split(share, Kem::ciphertext_bytes)?;
-        for ((part, ciphertext), key) in pieces.into_iter().zip(&self.secret_keys) {
-            secret.extend(
-                environment::borrow(|environment| environment.job.decaps(part, key, ciphertext))
-                    .map_err(|_| BAD_SHARE)?,
-            );
-        }
-        Ok(secret.into())
+        Ok(environment::borrow(|environment| self.secret(environment.job, share)).ok_or(BAD_SHARE)?.into())
     }
 
     fn pub_key(&self) -> &[u8] {

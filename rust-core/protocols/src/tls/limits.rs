@@ -31,12 +31,17 @@ pub enum TooLarge {
     Signature { signer: String, bytes: usize },
 }
 
-/// Quick with any algorithm: the chain that it measures is modelled.
-pub fn check_sizes(settings: &Settings, kem: &Kem, signer: &Signer) -> Result<(), TooLarge> {
+pub fn check_key_share(kem: &Kem) -> Result<(), TooLarge> {
     let bytes = kem.public_key_bytes().max(kem.ciphertext_bytes());
     if bytes + HELLO_OVERHEAD > MAX_MESSAGE {
         return Err(TooLarge::KeyShare { kem: kem.to_string(), bytes });
     }
+    Ok(())
+}
+
+/// Quick with any algorithm: the chain that it measures is modelled.
+pub fn check_sizes(settings: &Settings, kem: &Kem, signer: &Signer) -> Result<(), TooLarge> {
+    check_key_share(kem)?;
     // The scheme and the length come before it.
     if 4 + signer.signature_bytes() > MAX_MESSAGE {
         return Err(TooLarge::Signature { signer: signer.to_string(), bytes: signer.signature_bytes() });

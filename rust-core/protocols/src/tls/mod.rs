@@ -4,18 +4,18 @@
 //! A [`Session`] is one end of one connection: bytes in, bytes out.
 
 mod chain;
-mod code_points;
+pub(crate) mod code_points;
 mod deployment;
-mod environment;
-mod key_exchange;
+pub(crate) mod environment;
+pub(crate) mod key_exchange;
 mod limits;
 mod records;
 mod session;
-mod signature;
+pub(crate) mod signature;
 mod trust;
 
 pub use deployment::{Client, Deployment, SERVER_NAME, Server};
-pub use limits::{TooLarge, check_sizes};
+pub use limits::{TooLarge, check_key_share, check_sizes};
 use pqsim_crypto::Signer;
 use serde::{Deserialize, Serialize};
 pub use session::{Failure, Negotiated, Output, Session};

@@ -23,7 +23,7 @@ impl Scheme {
         self.code == SignatureScheme::RSA_PSS_SHA256 && !self.signer.is_modelled()
     }
 
-    fn sign(&self, environment: &mut Environment, secret: &[u8], message: &[u8]) -> Option<Vec<u8>> {
+    pub fn sign(&self, environment: &mut Environment, secret: &[u8], message: &[u8]) -> Option<Vec<u8>> {
         if !self.is_pss() {
             let signature = environment.job.sign(&self.signer, secret, message).ok()?;
             return Identifier::of(&self.signer).encode_signature(signature).ok();
