@@ -59,6 +59,8 @@ section!(Security {
     rekey_messages: Option<u64>, for [attribute("RekeyPackets").default("1048576").unset_by("0")];
     /// The options of `edhoc`.
     edhoc: Edhoc, for [MESH, NS3];
+    /// The options of `dtls13`.
+    dtls: Dtls, for [MESH, NS3];
     /// The certificates and options of `tls13`.
     tls: Tls, for [WIRED, NS3];
     /// Whether RPL's DIOs and DAOs are `signed`, with `signature`.
@@ -90,6 +92,13 @@ section!(Edhoc {
     /// ML-KEM-512 with ML-DSA-44 takes this suite of draft-ietf-lake-pqsuites, `tbd1` or `tbd2`. Unset, it takes a private
     /// one with the sizes of `tbd1`.
     draft_suite: Option<DraftSuite>, for [MESH, attribute("DraftSuite").unset_by("")];
+});
+
+section!(Dtls {
+    /// The server wants a cookie back before it computes, as RFC 9147 advises. That takes one more round trip.
+    cookies: bool = "true", for [MESH, attribute("DtlsCookies")];
+    /// The server gives a ticket, which authenticates the handshake that replaces the keys. Both ends need it.
+    resumption: bool = "false", for [MESH, attribute("DtlsResumption")];
 });
 
 impl Security {
