@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use pqsim_base::random::Stream;
+use pqsim_base::time::jitter;
 use pqsim_device::radio::RadioPower;
 use pqsim_protocols::coap::{self, BlockSize};
 use pqsim_protocols::frag::lowpan::{self, Hop, Lowpan};
@@ -110,5 +112,11 @@ impl Path {
             confirms_blocks: is_lowpan,
             handshake_timeout: Duration::MAX,
         }
+    }
+
+    /// The wait after a datagram that nothing acknowledges. Without jitter, two senders that collide once would collide
+    /// on every datagram.
+    pub fn pause(&self, datagram_bytes: usize, random: &mut Stream) -> Duration {
+        self.link.gap(datagram_bytes, self.hops).map_or(Duration::ZERO, |gap| jitter(gap, 1.0, 1.25, random))
     }
 }

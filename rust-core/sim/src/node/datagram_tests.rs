@@ -1,3 +1,5 @@
+mod dtls;
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -15,7 +17,7 @@ use rand::RngExt;
 use super::*;
 use crate::event::Stage;
 use crate::link::{Framing, Link};
-use crate::session::{EDHOC, NONE, SIGNED};
+use crate::session::{DTLS13, EDHOC, NONE, SIGNED};
 use crate::settings::Settings;
 
 const DELAY: Duration = Duration::from_millis(10);
@@ -363,7 +365,7 @@ proptest! {
     fn messages_of_any_size_arrive_once_and_whole_in_any_order(
         seed: u64,
         bytes in prop_oneof![0..3000_usize, 480..530_usize],
-        protocol in prop::sample::select(vec![&EDHOC, &SIGNED]),
+        protocol in prop::sample::select(vec![&EDHOC, &DTLS13, &SIGNED]),
         confirms_blocks: bool,
     ) {
         let mut pair = pair(seed, protocol, "ideal", &[]);
@@ -379,7 +381,7 @@ proptest! {
     #[test]
     fn exactly_the_altered_messages_are_rejected(
         seed: u64,
-        protocol in prop::sample::select(vec![&EDHOC, &SIGNED]),
+        protocol in prop::sample::select(vec![&EDHOC, &DTLS13, &SIGNED]),
     ) {
         let mut pair = pair(seed, protocol, "ideal", &[("faults.tamper", "50%")]);
         send(&mut pair, 20, 64);
@@ -394,7 +396,7 @@ proptest! {
     fn no_datagram_makes_an_endpoint_panic_or_deliver(
         victim: prop::sample::Index,
         edits in prop::collection::vec((0..40_usize, any::<u8>()), 1..4),
-        protocol in prop::sample::select(vec![&EDHOC, &SIGNED]),
+        protocol in prop::sample::select(vec![&EDHOC, &DTLS13, &SIGNED]),
     ) {
         let mut pair = pair(1, protocol, "ideal", &[]);
         send(&mut pair, 1, 64);

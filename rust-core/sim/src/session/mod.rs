@@ -6,6 +6,7 @@
 
 mod cose;
 pub mod dot2;
+pub(crate) mod dtls;
 mod edhoc;
 mod kem_broadcast;
 mod peer;
@@ -17,6 +18,7 @@ mod tls;
 use std::ops::Range;
 use std::time::Duration;
 
+pub use dtls::DTLS13;
 pub use edhoc::EDHOC;
 pub use kem_broadcast::KEM_BROADCAST;
 pub use peer::Peer;
@@ -42,8 +44,14 @@ use crate::settings::{Kind, Settings};
 /// may come from a frame's reaches the MAC up to this much later, which is about one contention window.
 pub(crate) const HANDOVER: Duration = Duration::from_micros(200);
 
-pub const PROTOCOLS: &[&Protocol] =
-    &[&plain::NONE, &edhoc::EDHOC, &signed::SIGNED, &kem_broadcast::KEM_BROADCAST, &tls::TLS13];
+pub const PROTOCOLS: &[&Protocol] = &[
+    &plain::NONE,
+    &edhoc::EDHOC,
+    &dtls::DTLS13,
+    &signed::SIGNED,
+    &kem_broadcast::KEM_BROADCAST,
+    &tls::TLS13,
+];
 
 #[derive(Debug)]
 pub struct Protocol {
@@ -208,6 +216,33 @@ pub trait Session {
 
     /// It put this number on the node's agenda.
     fn wake(&mut self, cx: &mut Context, number: u32) {}
+
+    /// A protocol that lies under CoAP has these. Its `seal` and `open` then only charge the CPU.
+    fn records(&mut self) -> Option<&mut dyn Records> {
+        None
+    }
+}
+
+/// The protection of each of CoAP's datagrams, as a record of a protocol that has a handshake of its own.
+pub trait Records {
+    /// The longest datagram that one holds.
+    fn capacity(&self) -> usize;
+
+    /// `None` while keys are missing.
+    fn protect(&mut self, datagram: &[u8]) -> Option<Vec<u8>>;
+
+    /// Takes any datagram that is not plain CoAP, a handshake's too. Returns CoAP's datagrams in it, and why others
+    /// could not be read.
+    fn unprotect(
+        &mut self,
+        cx: &mut Context,
+        peer: &Peer,
+        label: MessageId,
+        bytes: &[u8],
+    ) -> Vec<Result<Vec<u8>, Loss>>;
+
+    /// What checks the messages that come in plain CoAP, as the peer's broadcasts do.
+    fn outside(&mut self) -> &mut dyn Session;
 }
 
 /// A protocol over TCP, for all nodes of a world.

@@ -1,6 +1,7 @@
 //! Messages over CoAP, and everything that a node has going with one peer there.
 
 mod receiver;
+mod records;
 mod sender;
 
 use coap_lite::Packet;
@@ -8,6 +9,7 @@ use pqsim_base::ids::{MessageId, NodeId};
 use pqsim_base::time::earliest;
 use pqsim_protocols::coap;
 use receiver::Receiver;
+use records::RecordLayer;
 use sender::Sender;
 
 use crate::agenda::Timer;
@@ -21,13 +23,16 @@ pub struct Channel {
     session: Box<dyn Session>,
     sender: Sender,
     receiver: Receiver,
+    /// Under a protocol that lies below CoAP.
+    records: Option<RecordLayer>,
 }
 
 impl Channel {
     pub fn new(cx: &mut Context, protocol: &Protocol, peer: NodeId, path: Path) -> Self {
-        let session = protocol.datagrams.expect("the protocol was checked")(cx, peer);
+        let mut session = protocol.datagrams.expect("the protocol was checked")(cx, peer);
         Self {
             peer: Peer::new(peer, path),
+            records: session.records().map(|_| RecordLayer::new(protocol)),
             session,
             sender: Sender::default(),
             receiver: Receiver::new(protocol),
@@ -47,6 +52,26 @@ impl Channel {
     }
 
     pub fn handle_datagram(&mut self, cx: &mut Context, bytes: &[u8], label: MessageId) {
+        let Some((layer, records)) = self.records.as_mut().zip(self.session.records()) else {
+            return self.handle_coap(cx, bytes, label);
+        };
+        let is_own = self.sender.held().any(|message| message == label);
+        let inside = layer.receive(cx, &self.peer, records, (label, is_own), bytes);
+        self.protecting(cx, |channel, cx| {
+            inside.iter().for_each(|bytes| channel.handle_coap(cx, bytes, label))
+        });
+    }
+
+    /// Puts the datagrams that `action` sends into records, if the protocol has those.
+    fn protecting(&mut self, cx: &mut Context, action: impl FnOnce(&mut Self, &mut Context)) {
+        let first = cx.events.len();
+        action(self, cx);
+        if let Some(records) = self.session.records() {
+            records::protect(cx, records, first);
+        }
+    }
+
+    fn handle_coap(&mut self, cx: &mut Context, bytes: &[u8], label: MessageId) {
         match Packet::from_bytes(bytes) {
             Ok(packet) if coap::is_message(&packet) => {
                 self.receiver.handle(cx, &self.peer, &mut *self.session, label, packet)
@@ -74,7 +99,9 @@ impl Channel {
             self.sender.waiting.drop_all(cx, Loss::NoKeys);
         }
         let ready = self.obstacle().is_none();
-        self.sender.advance(cx, &self.peer, &mut *self.session, ready);
+        self.protecting(cx, |Self { sender, peer, session, .. }, cx| {
+            sender.advance(cx, peer, &mut **session, ready)
+        });
         let due = earliest([
             self.peer.next_attempt(),
             self.session.poll_timeout(),

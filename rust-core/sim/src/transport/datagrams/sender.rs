@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 
 use coap_lite::{MessageType, Packet};
 use pqsim_base::ids::{MessageId, Purpose};
-use pqsim_base::time::{Time, jitter};
+use pqsim_base::time::Time;
 use pqsim_protocols::coap::{self, Client};
 
 use crate::context::Context;
 use crate::event::{Event, Loss};
 use crate::link::Path;
-use crate::session::{Message, Peer, Sealed, Session};
+use crate::session::{Keys, Message, Peer, Sealed, Session};
 use crate::transport::queue::Queue;
 
 #[derive(Default)]
@@ -22,13 +22,15 @@ pub(super) struct Sender {
     transfer: Option<(MessageId, Box<Client>)>,
     segments: VecDeque<(MessageId, Vec<u8>)>,
     next_send: Time,
+    /// A record is protected as it leaves, so under such a protocol all datagrams wait while keys are missing.
+    lacks_keys: bool,
 }
 
 impl Sender {
     pub fn poll_timeout(&self, peer: &Peer) -> Option<Time> {
         match &self.transfer {
             Some((_, client)) => client.poll_timeout(),
-            None if !peer.path.routed => None,
+            None if !peer.path.routed || self.lacks_keys => None,
             None if self.segments.is_empty() => self.next_start(),
             None => Some(self.next_send),
         }
@@ -70,8 +72,15 @@ impl Sender {
         }
     }
 
-    fn start(&mut self, cx: &mut Context, peer: &Peer, message: MessageId, mut packet: Packet) {
-        let Path { confirms_blocks, whole_limit, block_size, .. } = peer.path;
+    fn start(
+        &mut self,
+        cx: &mut Context,
+        peer: &Peer,
+        whole_limit: usize,
+        message: MessageId,
+        mut packet: Packet,
+    ) {
+        let Path { confirms_blocks, block_size, .. } = peer.path;
         if confirms_blocks && packet.payload.len() > whole_limit {
             packet.header.set_type(MessageType::Confirmable);
             let client = Client::start(cx.now, packet, block_size, &mut cx.coap);
@@ -85,7 +94,10 @@ impl Sender {
 
     /// `ready` says that there are a route and, if the protocol needs them, keys.
     pub fn advance(&mut self, cx: &mut Context, peer: &Peer, session: &mut dyn Session, ready: bool) {
-        let path = peer.path;
+        let (path, capacity) = (peer.path, session.records().map(|records| records.capacity()));
+        let whole_limit = path.whole_limit.min(capacity.unwrap_or(usize::MAX) - coap::MAX_OVERHEAD);
+        self.lacks_keys = capacity.is_some() && session.keys() == Keys::Missing;
+        let may_send = path.routed && !self.lacks_keys;
         self.retransmit(cx, peer);
         loop {
             if ready
@@ -100,21 +112,18 @@ impl Sender {
                     }
                     Err(cause) => cx.events.push(Event::Drop { message, cause }),
                 }
-            } else if path.routed
+            } else if may_send
                 && self.transfer.is_none()
                 && self.segments.is_empty()
                 && self.next_start().is_some_and(|start| start <= cx.now)
                 && let Some((_, message, packet)) = self.protecting.take()
             {
-                self.start(cx, peer, message, packet);
-            } else if path.routed
+                self.start(cx, peer, whole_limit, message, packet);
+            } else if may_send
                 && self.next_send <= cx.now
                 && let Some((message, bytes)) = self.segments.pop_front()
             {
-                if let Some(gap) = path.link.gap(bytes.len(), path.hops) {
-                    // Without jitter, two senders that collide once would collide on every segment.
-                    self.next_send = cx.now + jitter(gap, 1.0, 1.25, cx.random.stream("timers"));
-                }
+                self.next_send = cx.now + path.pause(bytes.len(), cx.random.stream("timers"));
                 cx.events.push(Event::Datagram { peer: peer.id, bytes, purpose: Purpose::Message(message) });
                 cx.events.extend(self.segments.is_empty().then_some(Event::Sent { message }));
             } else {
