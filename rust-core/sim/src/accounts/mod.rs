@@ -143,8 +143,8 @@ impl Accounts {
             recorder.add_member(ROOT, spec.root_device.name(), Some((Time::ZERO, cloud)));
             Backhaul { recorder, cloud, readings: Ledger::new(None) }
         });
-        let negotiation =
-            if kind == Kind::Wired { Negotiation::EachAlgorithm } else { Negotiation::WholeSuites };
+        let is_tls = kind == Kind::Wired || spec.protocol.name == crate::session::DTLS13.name;
+        let negotiation = if is_tls { Negotiation::EachAlgorithm } else { Negotiation::WholeSuites };
         Self {
             link: spec.link,
             backhaul,

@@ -116,6 +116,14 @@ impl World {
         self.pass(now, id, Input::Path(ROOT, Path { routed: routed.unwrap_or(path.routed), hops, ..path }))
     }
 
+    /// Tells the root how far a datagram from a sensor has come, as its hop limit would. It paces its answers by that.
+    pub(super) fn learn_distance(&mut self, now: Time, id: NodeId, from: NodeId) -> Result<()> {
+        let Some(path) = self.node(id)?.path(from).filter(|_| id == ROOT) else { return Ok(()) };
+        let hops =
+            routes::hops(from, |node| self.parents.get(&node).copied()).filter(|hops| *hops != path.hops);
+        hops.map_or(Ok(()), |hops| self.pass(now, id, Input::Path(from, Path { hops, ..path })))
+    }
+
     /// An embedding's node is simply gone.
     pub(super) fn kill(&mut self, now: Time, id: NodeId) {
         if self.embedding.is_some() {

@@ -219,6 +219,7 @@ impl World {
                 let label = label
                     .and_then(|label| self.accounts().datagram_arrived(now, label))
                     .unwrap_or(UNLABELLED);
+                self.learn_distance(now, id, from)?;
                 self.pass(now, id, node::Input::Datagram { from, label, bytes })?;
             }
             Input::Frame { from, label, bytes, .. } if self.traffic.is_some() => {
