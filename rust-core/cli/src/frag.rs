@@ -15,9 +15,9 @@ use pqsim_protocols::frag::wave::{self, Wave};
 use pqsim_protocols::frag::{Footprint, Link, Route};
 use pqsim_protocols::{Algorithms, oscore};
 use pqsim_sim::exchange::{Exchange, Part};
-use pqsim_sim::session::{EDHOC, NONE, SIGNED};
+use pqsim_sim::session::{DTLS13, EDHOC, NONE, Protocol, SIGNED};
 use pqsim_sim::settings::quantity::{Share, Size};
-use pqsim_sim::settings::{Edhoc, Named, Security};
+use pqsim_sim::settings::{Dtls, Edhoc, Named, Security};
 use serde::de::DeserializeOwned;
 
 use crate::failure::Failure;
@@ -74,6 +74,12 @@ pub struct Args {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Handshake")]
 struct HandshakeArgs {
+    /// edhoc or dtls13 [default: edhoc]
+    #[arg(long, value_name = "NAME", value_parser = handshake_protocol, requires = "kem")]
+    protocol: Option<&'static Protocol>,
+    /// Leave out DTLS's cookie exchange
+    #[arg(long, requires = "protocol")]
+    no_cookies: bool,
     /// signature, static-dh, kem or psk [default: signature]
     #[arg(long, value_name = "WAY", value_parser = named::<Authentication>, requires = "kem")]
     authentication: Option<Authentication>,
@@ -114,6 +120,11 @@ struct LowpanArgs {
 /// A flag takes the names that the scenario key does.
 fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     pqsim_sim::settings::decode(&text.into()).map_err(|error| error.to_string())
+}
+
+fn handshake_protocol(name: &str) -> Result<&'static Protocol, String> {
+    let found = pqsim_base::names::find("value", name, &[&EDHOC, &DTLS13], |protocol| protocol.name);
+    found.copied().map_err(|error| error.to_string())
 }
 
 fn size(text: &str) -> Result<usize, String> {
@@ -237,7 +248,7 @@ impl Args {
         let block_size =
             block_size.context("--block-size: a CoAP block is a power of two from 16 to 1024 bytes")?;
         let protocol = match (&self.kem, &self.signature) {
-            (Some(_), _) => &EDHOC,
+            (Some(_), _) => self.handshake.protocol.unwrap_or(&EDHOC),
             (None, Some(_)) => &SIGNED,
             (None, None) => &NONE,
         };
@@ -247,14 +258,33 @@ impl Args {
             signer: Signer::from_name(self.signature.as_deref().unwrap_or("Ed25519"))
                 .context("--signature")?,
         };
-        let HandshakeArgs { authentication, root_authentication, combined_request, draft_suite } =
-            self.handshake;
+        let HandshakeArgs {
+            authentication,
+            root_authentication,
+            combined_request,
+            draft_suite,
+            no_cookies,
+            ..
+        } = self.handshake;
+        if protocol.name == DTLS13.name {
+            ensure!(
+                root_authentication.is_none() && !combined_request && draft_suite.is_none(),
+                "--root-authentication, --combined-request and --draft-suite apply to --protocol edhoc only"
+            );
+            ensure!(
+                self.link == LinkKind::Lowpan,
+                "--protocol dtls13 runs over UDP, so it applies to --link 6lowpan only"
+            );
+        } else {
+            ensure!(!no_cookies, "--no-cookies applies to --protocol dtls13 only");
+        }
         let security = Security {
             kem: Named(algorithms.kem.clone()),
             signature: Named(algorithms.signer.clone()),
             authentication: authentication.unwrap_or(Authentication::Signature),
             credentials: self.credentials.unwrap_or(Credentials::ByValue),
             edhoc: Edhoc { root_authentication, combined_request, draft_suite, ..Edhoc::default() },
+            dtls: Dtls { cookies: !no_cookies, ..Dtls::default() },
             ..Security::default()
         };
         let signer = security.needs_signatures(&algorithms).then_some(&algorithms.signer);
@@ -283,8 +313,9 @@ impl Args {
                 let part = self.as_carried(part)?;
                 total += &part;
                 let is_response = self.handshake.combined_request && number == 4;
+                let kind = if exchange.is_dtls() { "flight" } else { "message" };
                 parts.push((
-                    if is_response { "response".to_owned() } else { format!("message_{number}") },
+                    if is_response { "response".to_owned() } else { format!("{kind}_{number}") },
                     0,
                     part,
                 ));

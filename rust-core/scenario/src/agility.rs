@@ -31,7 +31,7 @@ pub fn resolve(resolved: &mut Resolved) -> Result<()> {
     }
     ensure!(
         protocol.uses_kem || !protocol.protects(),
-        "security.protocol: `{}` has no handshake in which to negotiate security.suites; use `edhoc`",
+        "security.protocol: `{}` has no handshake in which to negotiate security.suites; use `edhoc` or `dtls13`",
         protocol.name
     );
     if let Some((name, _)) = suites.iter().find(|(_, suite)| suite.authentication.is_some()) {

@@ -7,7 +7,7 @@ use pqsim_crypto::Scheme;
 use pqsim_protocols::Algorithms;
 use pqsim_protocols::credentials::{Authentication, Credentials};
 use pqsim_protocols::edhoc::DraftSuite;
-use pqsim_sim::session::{EDHOC, Protocol};
+use pqsim_sim::session::{DTLS13, EDHOC, Protocol};
 use pqsim_sim::settings::{Kind, LayoutKind, Routing, Settings, Tls, tree};
 use pqsim_sim::spec::Spec;
 use serde_json::Value;
@@ -83,6 +83,7 @@ impl Ignored {
             ),
             (shakes_hands, &["security.authentication", "security.rekey_interval"]),
             (protocol.name == EDHOC.name, &["security.edhoc"]),
+            (protocol.name == DTLS13.name, &["security.dtls"]),
             // Plain TCP gives up a connection after the timeout too.
             (shakes_hands || settings.kind() == Kind::Wired, &["security.handshake_timeout"]),
             (protocol.protects(), &["faults.tamper"]),
@@ -130,6 +131,12 @@ impl Ignored {
             security.rekey_interval.is_none() && spec.plan.is_none(),
             ["security.edhoc.resumption"],
             "keys are never replaced; set security.rekey_interval",
+        );
+        // A change of suites voids DTLS's tickets.
+        self.add(
+            security.rekey_interval.is_none(),
+            ["security.dtls.resumption"],
+            "no handshake can resume; set security.rekey_interval",
         );
     }
 

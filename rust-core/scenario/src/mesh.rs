@@ -5,6 +5,7 @@ use pqsim_protocols::edhoc::negotiation;
 use pqsim_protocols::frag::lowpan::{Hop, Lowpan};
 use pqsim_protocols::{coap, rpl};
 use pqsim_sim::link::{Framing, Link, Path};
+use pqsim_sim::session::EDHOC;
 use pqsim_sim::settings::{Routing, Rpl, Settings};
 use pqsim_sim::timeouts;
 
@@ -56,7 +57,7 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
     );
     let (suites, path) = (spec.suites(), Path::over(spec.link, Some(block)));
     ensure!(
-        negotiation::suite_ids(&suites).is_some(),
+        spec.protocol.name != EDHOC.name || negotiation::suite_ids(&suites).is_some(),
         "security.suites: EDHOC has {} numbers for private suites, and more are in use",
         negotiation::PRIVATE_SUITES.len()
     );

@@ -9,12 +9,14 @@ use pqsim_base::time::Time;
 use pqsim_device::Profile;
 use pqsim_protocols::coap::BlockSize;
 use pqsim_protocols::credentials::Credentials;
+use pqsim_protocols::dtls::OVERHEAD;
 use pqsim_protocols::frag::lowpan::Lowpan;
 
 use crate::event::Event;
 use crate::link::{Framing, Link, Path};
 use crate::node::Pair;
-use crate::session::Protocol;
+use crate::session::dtls::new_endpoint;
+use crate::session::{DTLS13, Peer, Protocol};
 use crate::settings::{Crypto, Security, Settings};
 
 #[derive(Debug, Clone)]
@@ -50,12 +52,22 @@ impl std::ops::AddAssign<&Self> for Part {
 impl Exchange {
     /// A handshake's messages, in order.
     pub fn handshake(&self) -> Vec<Part> {
-        self.parts(None)
+        if self.is_dtls() { self.flights() } else { self.parts(None) }
+    }
+
+    pub fn is_dtls(&self) -> bool {
+        self.protocol.name == DTLS13.name
     }
 
     /// One application message, once any keys are agreed.
     pub fn message(&self, payload_bytes: usize) -> Part {
-        self.parts(Some(payload_bytes)).pop().unwrap_or_default()
+        let part = self.parts(Some(payload_bytes)).pop().unwrap_or_default();
+        // CoAP's headers are inside the records, and are not the message's.
+        if self.is_dtls() {
+            Part { bytes: payload_bytes + OVERHEAD * part.datagrams.len(), ..part }
+        } else {
+            part
+        }
     }
 
     /// Refuses what the protocol cannot run.
@@ -70,14 +82,57 @@ impl Exchange {
         settings
     }
 
-    fn parts(&self, payload_bytes: Option<usize>) -> Vec<Part> {
+    fn pair(&self) -> (Pair, Path) {
         let path = Path::over(Link::new(Framing::Lowpan(Lowpan::default())), Some(self.block_size));
-        let mut pair = Pair::new(
-            self.settings(),
-            self.protocol,
-            Profile::builtin("ideal").expect("it is built in"),
+        (
+            Pair::new(
+                self.settings(),
+                self.protocol,
+                Profile::builtin("ideal").expect("it is built in"),
+                path,
+            ),
             path,
-        );
+        )
+    }
+
+    /// DTLS's flights, each with the ACKs for its parts. They go without CoAP, so all their bytes are the message's.
+    fn flights(&self) -> Vec<Part> {
+        let (pair, path) = self.pair();
+        let mut ends =
+            pair.ends.map(|node| (new_endpoint(&node.cx, &Peer::new(1 - node.cx.id, path)), node.cx));
+        let (mut parts, kem) = (Vec::<Part>::new(), &self.security.kem.0);
+        let (client, cx) = &mut ends[1];
+        client.connect(Time::ZERO, &mut cx.cpu);
+        let has_first_share = !cx.cpu.take_log().is_empty();
+        while let Some((from, transmit)) =
+            (0..2).find_map(|from| Some((from, ends[from].0.poll_transmit(Time::ZERO)?)))
+        {
+            parts.resize(parts.len().max(transmit.flight.into()), Part::default());
+            let part = &mut parts[usize::from(transmit.flight) - 1];
+            part.bytes += transmit.bytes.len();
+            part.datagrams.push(transmit.bytes.len());
+            let (receiver, cx) = &mut ends[1 - from];
+            receiver.handle(Time::ZERO, &mut cx.cpu, &transmit.bytes);
+        }
+        let [.., hello, servers, clients, _] = &mut parts[..] else {
+            unreachable!("a handshake has four flights or six")
+        };
+        (hello.kem_bytes, servers.kem_bytes) = (kem.public_key_bytes(), kem.ciphertext_bytes());
+        for (part, (_, cx)) in [servers, clients].into_iter().zip(&mut ends) {
+            if let Some(signing) = cx.cpu.take_log().iter().find(|work| work.operation == "sign") {
+                let contact = &cx.directory.identity(cx.id, None).contact;
+                let is_raw = contact.policy.credentials == Credentials::RawKey;
+                part.certificate_bytes =
+                    if is_raw { contact.public_key.len() } else { contact.credential.len() };
+                part.signature_bytes = signing.output_bytes;
+            }
+        }
+        parts[0].kem_bytes = if has_first_share { kem.public_key_bytes() } else { 0 };
+        parts
+    }
+
+    fn parts(&self, payload_bytes: Option<usize>) -> Vec<Part> {
+        let (mut pair, _) = self.pair();
         pair.connect();
         pair.run(Time(Duration::MAX), || vec![Duration::ZERO]);
         if let Some(bytes) = payload_bytes {
@@ -112,7 +167,12 @@ impl Exchange {
                 }
                 Event::Datagram { bytes: datagram, purpose, .. } if wanted(*purpose) => {
                     let carried = Packet::from_bytes(datagram).map_or(0, |packet| packet.payload.len());
-                    if carried > 0 && author.replace(*node) != Some(*node) {
+                    let is_first = if self.is_dtls() {
+                        parts.is_empty()
+                    } else {
+                        carried > 0 && author.replace(*node) != Some(*node)
+                    };
+                    if is_first {
                         // EDHOC's message_2 and message_3 have the credentials, signed or not.
                         if matches!(parts.len(), 1 | 2) {
                             next.certificate_bytes = sent_certificate(*node);
@@ -165,6 +225,44 @@ mod tests {
         let datagrams: usize = parts.iter().map(|part| part.datagrams.len()).sum();
         let blocks: usize = parts.iter().map(|part| part.bytes.div_ceil(512)).sum();
         assert_eq!(datagrams, 2 * (blocks - 2));
+    }
+
+    #[test]
+    fn dtls_is_told_apart_by_flight_and_its_message_by_record() {
+        let exchange =
+            |kem, signer, credentials| Exchange { protocol: &DTLS13, ..exchange(kem, signer, credentials) };
+        let contents = |exchange: &Exchange| -> Vec<_> {
+            exchange
+                .handshake()
+                .iter()
+                .map(|part| (part.kem_bytes, part.signature_bytes, part.datagrams.len()))
+                .collect()
+        };
+        let small = exchange("X25519", "Ed25519", Credentials::RawKey);
+        assert_eq!(contents(&small), [(32, 0, 1), (0, 0, 1), (32, 0, 1), (32, 64, 1), (0, 64, 1), (0, 0, 1)]);
+        // The first hello has no share, and each long flight has an ACK in its middle.
+        let large = exchange("ML-KEM-512", "ML-DSA-44", Credentials::ByValue);
+        assert_eq!(
+            contents(&large),
+            [(0, 0, 1), (0, 0, 1), (800, 0, 2), (768, 2420, 16), (0, 2420, 14), (0, 0, 1)]
+        );
+
+        // They are the datagrams that two nodes send.
+        let (mut pair, _) = large.pair();
+        pair.connect();
+        pair.run(Time(Duration::MAX), || vec![Duration::ZERO]);
+        let size = |(_, _, event): &(_, _, Event)| {
+            if let Event::Datagram { bytes, .. } = event { Some(bytes.len()) } else { None }
+        };
+        let flights = large.handshake().into_iter().flat_map(|part| part.datagrams);
+        assert_eq!(Vec::from_iter(pair.log.iter().filter_map(size)), Vec::from_iter(flights));
+
+        // CoAP's header, path and marker take seven bytes.
+        assert_eq!(
+            small.message(48),
+            Part { bytes: 48 + 22, datagrams: vec![48 + 22 + 7], ..Part::default() }
+        );
+        assert_eq!(small.message(600).bytes, 600 + 4 * 22);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Whole worlds, from YAML to their rows, with no simulator.
 
+mod dtls;
 mod edhoc;
 mod extension;
 mod network;
