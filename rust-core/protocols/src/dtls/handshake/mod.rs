@@ -3,6 +3,8 @@
 mod authentication;
 mod client;
 mod server;
+#[cfg(test)]
+mod tests;
 mod tickets;
 
 use std::rc::Rc;

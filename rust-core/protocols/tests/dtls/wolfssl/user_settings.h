@@ -7,6 +7,8 @@
 #define WOLFSSL_SEND_HRR_COOKIE
 #define WOLFSSL_DTLS_CH_FRAG
 #define WOLFSSL_DTLS_MTU
+// Otherwise it goes by the clock of the host, and refuses to repeat a flight at once.
+#define DTLS13_MIN_RTX_INTERVAL 0
 #define WOLFSSL_W64_WRAPPER
 #define HAVE_TLS_EXTENSIONS
 #define HAVE_SUPPORTED_CURVES
