@@ -199,6 +199,8 @@ impl Connection {
             || !is_last_flight && self.flight.is_being_made(now)
         {
             self.receipts.note(now, limits, record.number);
+            // A peer that answers each ACK with its whole flight would otherwise be kept going for ever.
+            self.receipts.due = Some(now + limits.ack_delay);
         } else if !is_last_flight {
             self.flight.hurry(now, limits);
         }

@@ -134,6 +134,7 @@ impl Meeting {
                 if arrives() {
                     ours.endpoint.handle(*now, &mut ours.cpu, &datagram);
                 }
+                is_theirs = false;
                 continue;
             }
             // Nothing is on its way, so the ends' timers take turns. wolfSSL acknowledges a part of a flight only on its own.
