@@ -38,6 +38,7 @@ case "$1" in
     need_board_model
     need tshark have tshark
     need openssl have openssl
+    need libcoap3-bin have coap-server-notls
     need pkg-config have pkg-config
     need sumo have sumo
     need iproute2 have ip

@@ -6,8 +6,18 @@
 use proc_macro::TokenStream;
 
 /// What `scripts/lacks.sh` looks for.
-const KNOWN: [&str; 9] =
-    ["chromium", "namespaces", "openssl", "openssl35", "reference", "slurm", "sumo", "veins", "wolfssl"];
+const KNOWN: [&str; 10] = [
+    "chromium",
+    "libcoap",
+    "namespaces",
+    "openssl",
+    "openssl35",
+    "reference",
+    "slurm",
+    "sumo",
+    "veins",
+    "wolfssl",
+];
 
 #[proc_macro_attribute]
 pub fn needs(needs: TokenStream, test: TokenStream) -> TokenStream {
