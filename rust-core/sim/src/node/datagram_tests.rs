@@ -285,6 +285,27 @@ fn a_message_of_one_block_is_not_acknowledged_and_nor_are_blocks_on_a_path_that_
 }
 
 #[test]
+fn a_confirmable_message_arrives_once_although_it_and_an_acknowledgement_are_lost() {
+    for protocol in [&NONE, &EDHOC, &SIGNED, &crate::session::DTLS13] {
+        let mut pair =
+            pair(1, protocol, "ideal", &[("traffic.confirmable", "true"), ("security.signature", "Ed25519")]);
+        pair.connect();
+        pair.run(HOUR, || vec![DELAY]);
+        pair.log.clear();
+        send(&mut pair, 1, 64);
+        let mut sent = 0..;
+        pair.run(HOUR, || if matches!(sent.next(), Some(0 | 2)) { vec![] } else { vec![DELAY] });
+        assert_eq!(
+            (datagrams(&pair).len(), delivered(&pair)),
+            (5, vec![(0, vec![0; 64])]),
+            "{}",
+            protocol.name
+        );
+        assert!(dropped(&pair, Loss::NoResponse).is_empty() && pair.ends[1].held_messages().is_empty());
+    }
+}
+
+#[test]
 fn queues_are_bounded_and_say_why_they_overflowed() {
     let mut waiting = pair(1, &EDHOC, "ideal", &[("network.limits.message_queue", "3")]);
     send(&mut waiting, 5, 64);

@@ -15,6 +15,8 @@ section!(Traffic {
     jitter: Share = "50%", for [MESH, WIRED];
     /// Each node starts its readings and its handshake at a time drawn within this.
     start_window: Span = "1min", for [MESH, WIRED];
+    /// Whether a reading of one block is acknowledged by the root too, and repeated as CoAP has it. Larger ones always are.
+    confirmable: bool = "false", for [MESH];
     /// A CSV file of readings to replay, in place of `payload` and `interval`: a time, a sensor and values in each row.
     file: Option<String>, for [MESH, WIRED];
     /// How to read `file`, where it leaves doubt: `time_column`, `sensor_column`, `value_columns`, `date_order` and

@@ -81,7 +81,7 @@ impl Sender {
         mut packet: Packet,
     ) {
         let Path { confirms_blocks, block_size, .. } = peer.path;
-        if confirms_blocks && packet.payload.len() > whole_limit {
+        if confirms_blocks && (packet.payload.len() > whole_limit || cx.settings.traffic.confirmable) {
             packet.header.set_type(MessageType::Confirmable);
             let client = Client::start(cx.now, packet, block_size, &mut cx.coap);
             self.transfer = Some((message, Box::new(client)));
