@@ -54,7 +54,7 @@ section!(Security {
     /// gives up.
     handshake_attempts: Option<u32>, for [attribute("HandshakeAttempts").default("4").unset_by("0")];
     /// Keys in use are replaced at this age. Unset, they never are.
-    rekey_interval: Option<Span>, in "1ns" to "1e300s", for [MESH, attribute("RekeyInterval").default("1h").unset_by("0s")];
+    rekey_interval: Option<Span>, in "1ns" to "1e300s", for [MESH.within("1ms", "365d"), attribute("RekeyInterval").default("1h").unset_by("0s")];
     /// Keys are replaced after protecting this many messages. Unset, they never are.
     rekey_messages: Option<u64>, for [attribute("RekeyPackets").default("1048576").unset_by("0")];
     /// The options of `edhoc`.
