@@ -20,6 +20,7 @@ pub const CLOSE: Alert = [WARNING, CLOSE_NOTIFY];
 /// What an end that found this tells its peer.
 pub fn about(cause: HandshakeFailure) -> Alert {
     let description = match cause {
+        HandshakeFailure::NoResponse | HandshakeFailure::Timeout => return CLOSE,
         HandshakeFailure::NoCommonSuite => HANDSHAKE_FAILURE,
         HandshakeFailure::BadCertificate => BAD_CERTIFICATE,
         HandshakeFailure::UnknownCertificate => CERTIFICATE_UNKNOWN,
@@ -34,6 +35,8 @@ pub fn about(cause: HandshakeFailure) -> Alert {
 pub fn meaning(content: &[u8]) -> Option<HandshakeFailure> {
     match content {
         [_, HANDSHAKE_FAILURE] => Some(HandshakeFailure::NoCommonSuite),
+        // The peer has given up waiting, or has closed a connection that is of no more use to it.
+        [_, CLOSE_NOTIFY] => Some(HandshakeFailure::NoResponse),
         [_, _] => Some(HandshakeFailure::Refused),
         _ => None,
     }

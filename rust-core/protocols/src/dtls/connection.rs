@@ -156,8 +156,13 @@ impl Connection {
         None
     }
 
-    /// The peer has sent an alert, or this end gives up without one.
-    pub fn abort(&mut self, now: Time, cause: HandshakeFailure) {
+    /// A peer that has had a part of a flight runs no timer of its own, so it is told.
+    fn give_up(&mut self, now: Time, cause: HandshakeFailure) {
+        self.abort(now, cause);
+        self.alert_is_due = !self.keys.is_empty();
+    }
+
+    fn abort(&mut self, now: Time, cause: HandshakeFailure) {
         self.state = if self.is_under_way() { State::Deciding(now, Err(cause)) } else { State::Closed(None) };
     }
 
@@ -282,9 +287,9 @@ impl Connection {
     /// Returns the handshake's outcome, once.
     pub fn handle_timeout(&mut self, now: Time, limits: &Limits) -> Option<Result<(), HandshakeFailure>> {
         match self.state {
-            State::Handshaking if self.deadline <= now => self.abort(now, HandshakeFailure::Timeout),
+            State::Handshaking if self.deadline <= now => self.give_up(now, HandshakeFailure::Timeout),
             State::Handshaking if !self.flight.handle_timeout(now, limits) => {
-                self.abort(now, HandshakeFailure::NoResponse)
+                self.give_up(now, HandshakeFailure::NoResponse)
             }
             // A ticket that does not get through is no reason to close.
             State::Established(_) => _ = self.flight.handle_timeout(now, limits),

@@ -1,5 +1,7 @@
 //! A flight on its way out: its records, which of them have been acknowledged, and its timer (RFC 9147 §5.8, §7.2).
 
+use std::time::Duration;
+
 use pqsim_base::time::Time;
 
 use super::config::{Limits, RETRANSMISSIONS, WINDOW};
@@ -32,6 +34,8 @@ pub struct Flight {
     last_sent: Option<Time>,
     /// The timer keeps its value from one flight to the next, until a record gets through at its first try.
     doublings: u32,
+    /// From the latest such record to its ACK.
+    round_trip: Duration,
     /// How often the timer has run out since the peer last acknowledged something new.
     expiries: u32,
     /// In that time, a sign of loss has already been acted on without waiting for the timer.
@@ -66,7 +70,7 @@ impl Flight {
             }
         }
         let pieces = datagrams.into_iter().flatten().collect();
-        *self = Self { pieces, doublings: self.doublings, ..Self::default() };
+        *self = Self { pieces, doublings: self.doublings, round_trip: self.round_trip, ..Self::default() };
     }
 
     pub fn is_over(&self) -> bool {
@@ -113,7 +117,9 @@ impl Flight {
 
     pub fn poll_timeout(&self, limits: &Limits) -> Option<Time> {
         let last = self.last_sent.filter(|_| self.outstanding() > 0)?;
-        Some(last + limits.timeout_after(self.doublings))
+        // RFC 9147 §5.8.2, but never below its first value.
+        let timeout = limits.timeout.max(self.round_trip.mul_f64(1.5));
+        Some(last + Limits { timeout, ..*limits }.timeout_after(self.doublings))
     }
 
     /// Returns false once it has given up.
@@ -136,13 +142,13 @@ impl Flight {
         for piece in self.pieces.iter_mut().filter(|piece| piece.state != State::Acknowledged) {
             let is_listed = |number: &u64| numbers.contains(&(piece.epoch, *number));
             if piece.numbers.iter().any(is_listed) {
-                if let State::Sent(_, place) = piece.state
+                if let State::Sent(sent, place) = piece.state
                     && piece.numbers.last().is_some_and(is_listed)
                 {
                     latest = latest.max(place);
-                }
-                if piece.numbers.len() == 1 {
-                    self.doublings = 0;
+                    if piece.numbers.len() == 1 {
+                        (self.doublings, self.round_trip) = (0, now - sent);
+                    }
                 }
                 (piece.state, progress) = (State::Acknowledged, true);
             }

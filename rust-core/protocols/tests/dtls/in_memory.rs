@@ -90,6 +90,33 @@ fn the_timer_doubles_until_the_client_gives_up() {
 }
 
 #[test]
+fn a_server_that_gives_up_in_the_middle_of_its_flight_says_so() {
+    let mut pair = Pair::new(modelled(Kind::Certificate));
+    let is_lost = |place, datagram: &[u8]| place > 6 && datagram.len() > 100;
+    let outcome =
+        pair.shake_hands(
+            |place, datagram| if is_lost(place, datagram) { Vec::new() } else { intact(place, datagram) },
+        );
+    assert_eq!(outcome, Err(NoResponse));
+    assert!(pair.now.0 < LIMITS.handshake_timeout / 5, "{:?}", pair.now);
+}
+
+#[test]
+fn the_timer_follows_a_round_trip_that_has_been_measured() {
+    // The ACK of the server's first ten records takes 0.9 s, and what follows is lost once.
+    let mut pair = Pair::new(modelled(Kind::Certificate));
+    let slow = Duration::from_millis(890);
+    pair.shake_hands(|place, datagram| match place {
+        13 => vec![(slow, datagram.to_vec())],
+        14..20 => Vec::new(),
+        _ => intact(place, datagram),
+    })
+    .unwrap();
+    let (round_trip, other_trips) = (DELAY + slow, 8 * DELAY);
+    assert_eq!(pair.ends[CLIENT].outcomes[0].0.0, other_trips + round_trip + round_trip.mul_f64(1.5));
+}
+
+#[test]
 fn a_long_flight_waits_for_an_ack_after_ten_records_and_only_a_lost_one_is_sent_again() {
     let mut clean = Pair::new(modelled(Kind::Certificate));
     clean.shake_hands(intact).unwrap();

@@ -95,9 +95,9 @@ pub fn limits(path: &Path) -> Limits {
     let gap = |hops| path.link.gap(datagram, hops).unwrap_or_default();
     // Where the hops are not known, the pacing allows for as many as it ever does.
     let one_way = if path.hops == u32::MAX { gap(path.hops) } else { gap(1) * path.hops };
-    // Twice the expected round trip, as draft-ietf-uta-tls13-iot-profile has it.
-    let timeout = (4 * one_way).max(SHORTEST_TIMEOUT);
-    // A quarter of the timer (RFC 9147 §7.1), but longer than the pause between two datagrams.
-    let ack_delay = (timeout / 4).max(gap(path.hops).mul_f64(1.5));
+    // Twice the expected round trip, as draft-ietf-uta-tls13-iot-profile has it. A receiver reports a gap after a quarter of
+    // that (RFC 9147 §7.1), which must outlast the silence that one lost datagram leaves, or its ACK meets the next.
+    let timeout = SHORTEST_TIMEOUT.max(4 * one_way).max(4 * 3 * gap(path.hops));
+    let ack_delay = timeout / 4;
     Limits { datagram, timeout, ack_delay, handshake_timeout: path.handshake_timeout }
 }
