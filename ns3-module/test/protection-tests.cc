@@ -20,7 +20,7 @@ CountDrops(Ptr<Node> node)
 }
 
 static void
-UnicastArrivesWholeAndUnseen(Case& test, bool ipv6)
+UnicastArrivesWholeAndUnseen(Case& test, bool ipv6, Time computing = Seconds(1.5))
 {
     GlobalValue::Bind("ChecksumEnabled", BooleanValue(true));
     WiredNetwork network;
@@ -47,7 +47,7 @@ UnicastArrivesWholeAndUnseen(Case& test, bool ipv6)
     RunFor(Seconds(20));
 
     test.Equal(inbox.Sizes(), "0 100 1472 5000 20000", "payloads");
-    test.Holds(!inbox.times.empty() && inbox.times[0] > Seconds(4.5),
+    test.Holds(!inbox.times.empty() && inbox.times[0] > Seconds(3) + computing,
                "the first waited for the handshake");
     test.Holds(!network.Exposed(100) && !network.Exposed(5000), "nothing is in the clear");
     test.Equal(fragments, 0, "IP fragments");
@@ -235,6 +235,17 @@ BytesFollowTheRunNumberAndTheStream(Case& test)
     test.Holds(lastFrame(1, 50) != first, "another stream");
 }
 
+/// Runs a test with DTLS in place of EDHOC.
+template <typename Test>
+static auto
+WithDtls(Test run)
+{
+    return [run](Case& test) {
+        Config::SetDefault("ns3::PqcProtocol::Protocol", StringValue("dtls13"));
+        run(test);
+    };
+}
+
 static Suite g_protection(
     "pqc-protection",
     {
@@ -246,6 +257,13 @@ static Suite g_protection(
         {"both ends start at once", BothEndsStartAtOnce},
         {"rekeying", KeysAreReplaced},
         {"an unreachable peer", UnreachablePeerDoesNotKeepTheSimulationRunning},
+        // The operations take 1.59 s, but here the client's decaps of 0.17 s runs while the server
+        // signs.
+        {"unicast with DTLS",
+         WithDtls([](Case& test) { UnicastArrivesWholeAndUnseen(test, false, Seconds(1.4)); })},
+        {"broadcasts beside DTLS", WithDtls(GroupTrafficIsSigned)},
+        {"rekeying with DTLS", WithDtls(KeysAreReplaced)},
+        {"an unreachable peer with DTLS", WithDtls(UnreachablePeerDoesNotKeepTheSimulationRunning)},
         {"seeds and streams", BytesFollowTheRunNumberAndTheStream},
     });
 
