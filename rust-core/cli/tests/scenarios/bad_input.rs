@@ -103,6 +103,8 @@ fn bad_arguments_are_refused() {
         ("frag --bytes 10 --loss 2", "out of range"),
         ("frag --bytes 10 --link 80211p --long-addresses", "6lowpan only"),
         ("frag --kem ML-KEM-512", "--signature is missing"),
+        ("frag --kem X25519 --protocol dtls13 --authentication static-dh", "use `signature` or `psk`"),
+        ("frag --kem X25519 --protocol dtls13 --combined-request", "edhoc only"),
         ("frag --kem ML-KEM-512 --authentication static-dh", "authenticate by `kem`"),
         ("frag --kem X25519 --authentication psk --draft-suite tbd1", "--draft-suite"),
         ("frag --kem ML-DSA-44 --signature ML-DSA-44", "--kem"),

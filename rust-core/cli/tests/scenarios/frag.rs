@@ -115,3 +115,41 @@ fn static_diffie_hellman_differs_from_two_nrf52840s_only_as_the_manual_says() {
     }
     assert_eq!(rows[4].number("data_frames"), measured.number("frames"));
 }
+
+/// The manual's page on DTLS explains each difference.
+#[needs(reference)]
+#[test]
+fn dtls_differs_from_two_nrf52840s_only_as_the_manual_says() {
+    let file = std::fs::read(pqsim_testing::reference("real-networks/edhoc-dtls-nrf52840.csv")).unwrap();
+    for (measured, credentials) in parse_csv(&file)[1..].iter().zip(["raw-key", "by-value"]) {
+        let rows = frag(&format!(
+            "--protocol dtls13 --kem ECDH-P256 --signature ECDSA-P256 --credentials {credentials} --block-size 1024"
+        ));
+        let theirs: Vec<f64> =
+            measured.text("message_content_B").split(' ').map(|size| size.parse().unwrap()).collect();
+        let [hello, retry, second_hello, servers @ .., finished, ack] = &theirs[..] else {
+            panic!("{theirs:?}")
+        };
+        // An entry in a Certificate holds a raw key with 26 bytes about its algorithm.
+        let is_raw = credentials == "raw-key";
+        let presented = |row: &Row| row.number("certificate_bytes") + if is_raw { 26.0 } else { 0.0 };
+        let their_presented = if is_raw { 91.0 } else { 852.0 };
+        // Seven more cipher suites, three more groups, and the modes of pre-shared keys.
+        let offers = 14.0 + 6.0 + 7.0;
+        // Three records' overheads are saved. The request and the client's type of certificate are added.
+        let mutual = -3.0 * 22.0 + 23.0 + if is_raw { 5.0 } else { 0.0 };
+        let expected = [
+            hello - offers,
+            retry - 1.0,
+            second_hello - offers - 1.0,
+            servers.iter().sum::<f64>() + mutual - their_presented + presented(&rows[3]),
+            finished + (12.0 + 9.0 + presented(&rows[4])) + (12.0 + 4.0 + 71.0),
+            *ack,
+        ];
+        // An ECDSA signature in DER varies by a byte either way.
+        for ((row, expected), spread) in rows.iter().zip(expected).zip([0.0, 0.0, 0.0, 2.0, 1.0, 0.0]) {
+            let own = row.number("message_bytes");
+            assert!((own - expected).abs() <= spread, "{}: {own} for {expected}", row.text("message"));
+        }
+    }
+}
