@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 use pqsim_base::ids::{NodeId, ROOT};
-use pqsim_protocols::coap;
 use pqsim_protocols::frag::lowpan::Addressing;
 use pqsim_protocols::ieee1609::wsmp;
+use pqsim_protocols::{coap, dtls};
 use pqsim_sim::link::Path;
 use pqsim_sim::road;
-use pqsim_sim::session::Protocol;
+use pqsim_sim::session::{DTLS13, Protocol};
 use pqsim_sim::settings::quantity::Span;
 use pqsim_sim::settings::{Channel, Routing, Settings};
 use pqsim_sim::spec::Spec;
@@ -91,7 +91,7 @@ impl World {
                 seed: settings.seed,
                 duration: span(settings.duration),
                 nodes: (0..).zip(spec.positions().unwrap_or_default()).map(node).collect(),
-                port: coap::PORT,
+                port: if spec.protocol.name == DTLS13.name { dtls::COAP_PORT } else { coap::PORT },
                 use_context: network.addressing == Addressing::Context,
                 rpl: network.rpl.config().into(),
                 output_dbm: radio.power.0,

@@ -21,5 +21,8 @@ pub use endpoint::{Discarded, Endpoint, Event, InUse, Transmit};
 pub use record::{MAX_PLAINTEXT, OVERHEAD};
 pub use schedule::Cipher;
 
+/// That of the scheme `coaps` (RFC 7252 §12.7).
+pub const COAP_PORT: u16 = 5684;
+
 /// The length of a signature is two bytes long (RFC 8446 §4.4.3).
 pub const MAX_SIGNATURE: usize = 65_535;
