@@ -1,5 +1,7 @@
 //! Whole worlds, from YAML to their rows, with no simulator.
 
+mod dtls;
+mod edhoc;
 mod extension;
 mod network;
 mod vehicles;

@@ -1,3 +1,5 @@
+mod dtls;
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -15,7 +17,7 @@ use rand::RngExt;
 use super::*;
 use crate::event::Stage;
 use crate::link::{Framing, Link};
-use crate::session::{EDHOC, NONE, SIGNED};
+use crate::session::{DTLS13, EDHOC, NONE, SIGNED};
 use crate::settings::Settings;
 
 const DELAY: Duration = Duration::from_millis(10);
@@ -283,6 +285,27 @@ fn a_message_of_one_block_is_not_acknowledged_and_nor_are_blocks_on_a_path_that_
 }
 
 #[test]
+fn a_confirmable_message_arrives_once_although_it_and_an_acknowledgement_are_lost() {
+    for protocol in [&NONE, &EDHOC, &SIGNED, &crate::session::DTLS13] {
+        let mut pair =
+            pair(1, protocol, "ideal", &[("traffic.confirmable", "true"), ("security.signature", "Ed25519")]);
+        pair.connect();
+        pair.run(HOUR, || vec![DELAY]);
+        pair.log.clear();
+        send(&mut pair, 1, 64);
+        let mut sent = 0..;
+        pair.run(HOUR, || if matches!(sent.next(), Some(0 | 2)) { vec![] } else { vec![DELAY] });
+        assert_eq!(
+            (datagrams(&pair).len(), delivered(&pair)),
+            (5, vec![(0, vec![0; 64])]),
+            "{}",
+            protocol.name
+        );
+        assert!(dropped(&pair, Loss::NoResponse).is_empty() && pair.ends[1].held_messages().is_empty());
+    }
+}
+
+#[test]
 fn queues_are_bounded_and_say_why_they_overflowed() {
     let mut waiting = pair(1, &EDHOC, "ideal", &[("network.limits.message_queue", "3")]);
     send(&mut waiting, 5, 64);
@@ -363,7 +386,7 @@ proptest! {
     fn messages_of_any_size_arrive_once_and_whole_in_any_order(
         seed: u64,
         bytes in prop_oneof![0..3000_usize, 480..530_usize],
-        protocol in prop::sample::select(vec![&EDHOC, &SIGNED]),
+        protocol in prop::sample::select(vec![&EDHOC, &DTLS13, &SIGNED]),
         confirms_blocks: bool,
     ) {
         let mut pair = pair(seed, protocol, "ideal", &[]);
@@ -379,7 +402,7 @@ proptest! {
     #[test]
     fn exactly_the_altered_messages_are_rejected(
         seed: u64,
-        protocol in prop::sample::select(vec![&EDHOC, &SIGNED]),
+        protocol in prop::sample::select(vec![&EDHOC, &DTLS13, &SIGNED]),
     ) {
         let mut pair = pair(seed, protocol, "ideal", &[("faults.tamper", "50%")]);
         send(&mut pair, 20, 64);
@@ -394,7 +417,7 @@ proptest! {
     fn no_datagram_makes_an_endpoint_panic_or_deliver(
         victim: prop::sample::Index,
         edits in prop::collection::vec((0..40_usize, any::<u8>()), 1..4),
-        protocol in prop::sample::select(vec![&EDHOC, &SIGNED]),
+        protocol in prop::sample::select(vec![&EDHOC, &DTLS13, &SIGNED]),
     ) {
         let mut pair = pair(1, protocol, "ideal", &[]);
         send(&mut pair, 1, 64);

@@ -6,6 +6,7 @@
 
 mod cose;
 pub mod dot2;
+pub(crate) mod dtls;
 mod edhoc;
 mod kem_broadcast;
 mod peer;
@@ -17,6 +18,7 @@ mod tls;
 use std::ops::Range;
 use std::time::Duration;
 
+pub use dtls::DTLS13;
 pub use edhoc::EDHOC;
 pub use kem_broadcast::KEM_BROADCAST;
 pub use peer::Peer;
@@ -43,8 +45,14 @@ use crate::settings::{Kind, Settings};
 /// may come from a frame's reaches the MAC up to this much later, which is about one contention window.
 pub(crate) const HANDOVER: Duration = Duration::from_micros(200);
 
-pub const PROTOCOLS: &[&Protocol] =
-    &[&plain::NONE, &edhoc::EDHOC, &signed::SIGNED, &kem_broadcast::KEM_BROADCAST, &tls::TLS13];
+pub const PROTOCOLS: &[&Protocol] = &[
+    &plain::NONE,
+    &edhoc::EDHOC,
+    &dtls::DTLS13,
+    &signed::SIGNED,
+    &kem_broadcast::KEM_BROADCAST,
+    &tls::TLS13,
+];
 
 #[derive(Debug)]
 pub struct Protocol {
@@ -53,6 +61,8 @@ pub struct Protocol {
     /// It agrees keys in a handshake, with `security.kem`.
     pub uses_kem: bool,
     pub uses_signatures: bool,
+    /// Refuses settings that it cannot run with these algorithms. The error starts with the key, and names the alternative.
+    pub check: fn(&Settings, &Algorithms) -> anyhow::Result<()>,
     /// Makes its session with one peer, or with all, over CoAP.
     pub datagrams: Option<MakeSession>,
     pub broadcasts: Option<OverBroadcasts>,
@@ -82,6 +92,7 @@ impl Protocol {
             help,
             uses_kem: false,
             uses_signatures: false,
+            check: |_, _| Ok(()),
             datagrams: None,
             broadcasts: None,
             streams: None,
@@ -96,11 +107,19 @@ impl Protocol {
         self.name != plain::NONE.name
     }
 
+    /// Whether it signs or verifies under these settings. A handshake without signatures may still verify a
+    /// certificate.
+    pub fn signs(&self, settings: &Settings) -> bool {
+        // A program's broadcasts and TCP are signed whatever its handshakes over UDP do.
+        let has_choice = self.uses_kem && settings.kind() == Kind::Mesh;
+        self.uses_signatures && (!has_choice || settings.security.needs_signatures(&settings.algorithms()))
+    }
+
     /// Those that a node's CPU runs under these settings.
     pub fn schemes(&self, settings: &Settings) -> Vec<&'static Scheme> {
         let (kem, security) = (&settings.security.kem.0, &settings.security);
         let signers = [&security.signature].into_iter().chain(&security.certificates.countersignature);
-        let signatures = signers.flat_map(|signer| signer.0.parts()).filter(|_| self.uses_signatures);
+        let signatures = signers.flat_map(|signer| signer.0.parts()).filter(|_| self.signs(settings));
         kem.parts().iter().filter(|_| self.uses_kem).chain(signatures).copied().collect()
     }
 
@@ -178,6 +197,14 @@ pub trait Session {
         false
     }
 
+    /// A handshake that can carry a message takes the first of those that wait.
+    fn take_waiting(&mut self, cx: &mut Context, first: &mut dyn FnMut() -> Option<(MessageId, Vec<u8>)>) {}
+
+    /// The message that it has taken, until that has arrived or is lost.
+    fn carried(&self) -> Option<MessageId> {
+        None
+    }
+
     /// The suites that the node supports have changed.
     fn follow_suites(&mut self, cx: &mut Context, peer: &mut Peer) {}
 
@@ -195,6 +222,33 @@ pub trait Session {
 
     /// It put this number on the node's agenda.
     fn wake(&mut self, cx: &mut Context, number: u32) {}
+
+    /// A protocol that lies under CoAP has these. Its `seal` and `open` then only charge the CPU.
+    fn records(&mut self) -> Option<&mut dyn Records> {
+        None
+    }
+}
+
+/// The protection of each of CoAP's datagrams, as a record of a protocol that has a handshake of its own.
+pub trait Records {
+    /// The longest datagram that one holds.
+    fn capacity(&self) -> usize;
+
+    /// `None` while keys are missing.
+    fn protect(&mut self, datagram: &[u8]) -> Option<Vec<u8>>;
+
+    /// Takes any datagram that is not plain CoAP, a handshake's too. Returns CoAP's datagrams in it, and why others
+    /// could not be read.
+    fn unprotect(
+        &mut self,
+        cx: &mut Context,
+        peer: &Peer,
+        label: MessageId,
+        bytes: &[u8],
+    ) -> Vec<Result<Vec<u8>, Loss>>;
+
+    /// What checks the messages that come in plain CoAP, as the peer's broadcasts do.
+    fn outside(&mut self) -> &mut dyn Session;
 }
 
 /// A protocol over TCP, for all nodes of a world.
