@@ -49,10 +49,10 @@ impl WaveArgs {
     /// IEEE 1609.2 signed data. By reference, it names its certificate by the digest.
     pub fn signed_message(&self, exchange: &Exchange, payload_bytes: usize) -> Result<Part> {
         let certificates = Certificates { implicit: self.implicit, ..Certificates::default() };
-        certificates.check(&exchange.signer).context("--implicit")?;
-        let form = (exchange.credentials == Credentials::ByValue).then(|| certificates.form());
+        certificates.check(&exchange.security.signature.0).context("--implicit")?;
+        let form = (exchange.security.credentials == Credentials::ByValue).then(|| certificates.form());
         let Breakdown { bytes, certificate_bytes, signature_bytes } =
-            break_down(&exchange.signer, form, payload_bytes);
+            break_down(&exchange.security.signature.0, form, payload_bytes);
         Ok(Part { bytes, certificate_bytes, signature_bytes, ..Part::default() })
     }
 }

@@ -9,6 +9,7 @@ mod frag;
 mod frag_wave;
 mod init;
 mod program;
+mod program_hash;
 mod reference;
 mod report;
 mod run;

@@ -18,7 +18,7 @@ use pqsim_results::Labels;
 use pqsim_sim::settings::{Kind, LayoutKind, Settings, Simulator};
 pub use veins::Veins;
 
-use crate::program::fingerprint;
+use crate::program_hash;
 
 /// What a run's process is told.
 #[derive(Debug, Clone, clap::Args)]
@@ -66,7 +66,7 @@ impl Drivers {
             let parts =
                 serde_json::to_string(&(&program.command, &program.ini, &program.libraries, &program.ned))?;
             if let Entry::Vacant(entry) = self.fingerprints.entry(parts.clone()) {
-                entry.insert(fingerprint::of(program)?);
+                entry.insert(program_hash::of(program)?);
             }
             others = format!(" with the program {}", self.fingerprints[&parts]);
             if let Some(command) = &program.command {

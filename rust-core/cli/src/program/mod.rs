@@ -1,6 +1,5 @@
 //! One run of a user's own ns-3 program or Veins project.
 
-pub mod fingerprint;
 mod process;
 
 use std::ffi::{CString, OsString, c_char, c_int};
@@ -16,6 +15,7 @@ use pqsim_scenario::Resolved;
 use pqsim_sim::settings::{Device, Program};
 
 use crate::drivers::{self, Options};
+use crate::program_hash;
 
 /// In a run's folder: what the program itself wrote and printed.
 const OUTPUT: &str = "output";
@@ -68,7 +68,7 @@ pub fn run(
     options: &Options,
     warn: impl Fn(&str) + Send,
 ) -> Result<()> {
-    let build = fingerprint::of(program)?;
+    let build = program_hash::of(program)?;
     ensure!(
         options.simulator.contains(&build),
         "the program has changed since the campaign began; run it again"
