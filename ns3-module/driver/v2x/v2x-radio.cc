@@ -15,6 +15,7 @@
 #include "ns3/wifi-mac.h"
 #include "ns3/yans-wifi-helper.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -69,6 +70,21 @@ class WitnessedLoss : public PropagationLossModel
     const V2xWitness m_witness;
 };
 
+/**
+ * The speed of light, up to 2.4 km. ns-3's PHY asserts if a frame arrives at the very instant at
+ * which a field of another ends, and is handled first. That takes a frame which was already on its
+ * way when the field began, and the shortest field lasts 8 µs.
+ */
+class BoundedDelay : public ConstantSpeedPropagationDelayModel
+{
+    Time GetDelay(Ptr<MobilityModel> sender, Ptr<MobilityModel> receiver) const override
+    {
+        return std::min(ConstantSpeedPropagationDelayModel::GetDelay(sender, receiver), m_longest);
+    }
+
+    const Time m_longest{NanoSeconds(7999)};
+};
+
 Ptr<PropagationLossModel>
 CreatePathLoss(const pqsim::V2xSettings& settings)
 {
@@ -112,7 +128,7 @@ CreateV2xChannel(const pqsim::V2xSettings& settings, V2xWitness witness)
     last->SetNext(CreateObject<WitnessedLoss>(pqsim::faintest_dbm(settings.noise_dbm), witness));
     auto channel = CreateObject<YansWifiChannel>();
     channel->SetPropagationLossModel(loss);
-    channel->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
+    channel->SetPropagationDelayModel(CreateObject<BoundedDelay>());
     return channel;
 }
 

@@ -80,3 +80,14 @@ fn the_report_gives_each_cases_breaking_point() {
             .contains(&format!("up to about {density} cars a km"))
     );
 }
+
+/// With the true delays, ns-3 asserts after 1.06 s of this.
+#[test]
+fn frames_from_far_down_a_long_road_do_not_trip_ns3() {
+    let keys = ["network.layout.length=10km", "duration=1.1s", "sweep={network.density: [20/km]}"];
+    let mut arguments = vec!["run", "safety", "--case", "ecdsa", "--no-ranges", "--out", "out"];
+    arguments.extend(keys.iter().flat_map(|key| ["--set", key]));
+    let sandbox = Sandbox::new();
+    sandbox.succeed(&arguments);
+    assert_eq!(read_csv(sandbox.path("out/runs.csv"))[0].text("status"), "ok");
+}
