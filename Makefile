@@ -1,5 +1,5 @@
 SCENARIO ?= smart-city
-BENCH ?= bridge campaign scale
+BENCH ?= bridge campaign scale tls
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 FINGERPRINTS ?= quick
@@ -49,7 +49,14 @@ reference: build
 
 bench: build
 	@scripts/setup.sh bench
-	cargo bench --locked --workspace $(addprefix --bench ,$(BENCH))
+ifneq ($(filter-out tls,$(BENCH)),)
+	cargo bench --locked --workspace $(addprefix --bench ,$(filter-out tls,$(BENCH)))
+endif
+ifneq ($(filter tls,$(BENCH)),)
+	cmake -S . -B build/test $(TESTS) -DNS3_DIR="$(NS3_DIR)"
+	cmake --build build/test --parallel $(JOBS) --target pqc-bulk-bench
+	build/test/ns3-module/test/pqc-bulk-bench
+endif
 
 install: build
 	cmake -S . -B build/install -DNS3_DIR="$(NS3_DIR)"

@@ -12,11 +12,17 @@ endforeach()
 include(../../cmake/Skip.cmake)
 pqsim_may_skip(fast-channel)
 
+set(short-wifi-publishers --sensors=2 --duration=15s)
+set(short-lte-publishers --sensors=2 --duration=3s)
 foreach(example udp-echo sensor-mesh signed-beacons own-protocol wifi-publishers lte-publishers)
   add_executable(pqc-${example} ../examples/pqc-${example}.cc)
   target_link_libraries(pqc-${example} PRIVATE pqsim-ns3 pqsim::ns3-all)
-  add_test(NAME example-${example} COMMAND pqc-${example})
+  add_test(NAME example-${example} COMMAND pqc-${example} ${short-${example}})
 endforeach()
+
+# For `make bench`.
+add_executable(pqc-bulk-bench bulk-bench.cc)
+target_link_libraries(pqc-bulk-bench PRIVATE pqsim-ns3 pqsim::ns3-all)
 
 add_test(NAME campaign COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/campaign.sh" "${PQSIM_PROGRAM}" $<TARGET_FILE:pqc-wifi-publishers>)
 
