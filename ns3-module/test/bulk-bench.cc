@@ -3,6 +3,7 @@
 // The host's time for a bulk transfer through pqsim's TLS, against that for TCP without pqsim.
 
 #include "ns3/applications-module.h"
+#include "ns3/core-module.h"
 #include "ns3/internet-module.h"
 #include "ns3/point-to-point-helper.h"
 #include "ns3/pqc-module.h"

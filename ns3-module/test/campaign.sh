@@ -14,7 +14,7 @@ cd "$work"
 
 run() {
   "$pqsim" run pqc-wifi-publishers.yaml --out out --set repetitions=2 --set 'sweep={program.arguments.sensors: [2]}' \
-    --set program.arguments.duration=8s --set program.arguments.interval=1s --set warm_up=3s --set devices.node=cortex-m4 "$@"
+    --set program.arguments.duration=16s --set program.arguments.interval=1s --set warm_up=3s --set devices.node=cortex-m4 "$@"
 }
 folders() { find out/runs -mindepth 1 -maxdepth 1 | wc -l; }
 
@@ -40,7 +40,7 @@ run --no-ranges --case plain >/dev/null
 [ "$(sed -n 2p out/summary.csv)" = "$(sed -n 2p first.csv)" ]
 
 run --case ml-dsa --set repetitions=1 --set devices.node=esp32-c6-compact --sensitivity >/dev/null
-holds out/sensitivity.csv crypto_time_s '$1 < $2 && $2 < $3'
+holds out/sensitivity.csv handshake_p50_ms '$1 < $2 && $2 < $3'
 
 cp pqc-{wifi,lte}-publishers
 "$pqsim" check pqc-lte-publishers.yaml >/dev/null
