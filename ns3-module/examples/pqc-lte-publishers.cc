@@ -18,7 +18,7 @@ int
 main(int argc, char* argv[])
 {
     uint32_t count = 4;
-    Time duration = Seconds(20);
+    Time duration = Seconds(10);
     CommandLine commandLine;
     commandLine.AddValue("sensors", "How many publish, up to 20", count);
     commandLine.AddValue("duration", "The simulated time", duration);
@@ -56,7 +56,7 @@ main(int argc, char* argv[])
 
     PacketSinkHelper("ns3::TcpSocketFactory", address).Install(broker);
     OnOffHelper publisher("ns3::TcpSocketFactory", address);
-    publisher.SetConstantRate(DataRate("1600bps"), 100);
+    publisher.SetConstantRate(DataRate("8000bps"), 100);
     auto start = CreateObject<UniformRandomVariable>();
     for (uint32_t i = 0; i < count; i++)
     {

@@ -15,6 +15,8 @@
 #include "ns3/tcp-l4-protocol.h"
 #include "ns3/tcp-recovery-ops.h"
 
+#include <numeric>
+
 namespace ns3
 {
 
@@ -167,28 +169,35 @@ PqcTcp::Accept(const pqsim::Output& output)
 void
 PqcTcp::OnSegment(const Address& destination, Ptr<const Packet> segment)
 {
-    TcpHeader header;
-    const uint32_t headerBytes = segment->PeekHeader(header);
+    // Reading a TcpHeader makes an object for each option, which takes a tenth of a segment's time.
+    uint8_t header[14] = {};
+    segment->CopyData(header, sizeof header);
+    auto field = [&](int start, int bytes) {
+        auto append = [](uint32_t number, uint8_t byte) { return number << 8 | byte; };
+        return std::accumulate(header + start, header + start + bytes, 0U, append);
+    };
+    const uint32_t headerBytes = (header[12] >> 4) * 4;
+    const uint8_t flags = header[13];
     const auto sender = std::exchange(m_sender, std::nullopt);
     if (sender && *sender >= 0)
     {
         // ns-3 gives a SYN the number 0, so a stream's first byte has 1.
-        auto position = [](SequenceNumber32 number) { return std::max(number.GetValue(), 1U) - 1; };
+        auto position = [&](int start) { return std::max(field(start, 4), 1U) - 1; };
         PqcDatagramTag::Attach(
             segment,
             m_protocol->m_domain->Core().send_segment(pqcbridge::Now(),
                                                       m_protocol->m_node,
                                                       *sender,
-                                                      position(header.GetSequenceNumber()),
+                                                      position(4),
                                                       segment->GetSize() - headerBytes,
-                                                      position(header.GetAckNumber())));
+                                                      position(8)));
     }
-    else if (!sender && header.GetFlags() & TcpHeader::SYN)
+    else if (!sender && flags & TcpHeader::SYN)
     {
-        const Ends ends{!(header.GetFlags() & TcpHeader::ACK),
-                        header.GetSourcePort(),
+        const Ends ends{!(flags & TcpHeader::ACK),
+                        static_cast<uint16_t>(field(0, 2)),
                         destination,
-                        header.GetDestinationPort()};
+                        static_cast<uint16_t>(field(2, 2))};
         const pqsim::Treatment treatment = Judge(ends);
         NS_ABORT_MSG_UNLESS(treatment == pqsim::Treatment::Untouched,
                             "node "

@@ -17,7 +17,7 @@ using namespace ns3;
 static double
 CpuSeconds(bool secured, uint32_t segmentBytes, uint32_t writeBytes)
 {
-    const uint64_t bytes = 10'000'000;
+    const uint64_t bytes = 30'000'000;
     const std::clock_t start = std::clock();
     Config::SetDefault("ns3::TcpSocket::SegmentSize", UintegerValue(segmentBytes));
     NodeContainer nodes(2);
@@ -58,7 +58,7 @@ main()
             ratios.push_back(CpuSeconds(true, segmentBytes, writeBytes) / plain);
         }
         std::sort(ratios.begin(), ratios.end());
-        std::cout << "10 MB in writes of " << writeBytes << " B and segments of " << segmentBytes
+        std::cout << "30 MB in writes of " << writeBytes << " B and segments of " << segmentBytes
                   << " B: TLS takes " << ratios[2] << " times as long as TCP" << std::endl;
     }
 }

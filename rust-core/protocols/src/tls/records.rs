@@ -1,6 +1,7 @@
 //! The one cipher suite, TLS_AES_256_GCM_SHA384.
 
 use hmac::{KeyInit, Mac};
+use ring::aead::{self, AES_256_GCM, Aad, LessSafeKey, UnboundKey};
 use rustls::crypto::cipher::{
     AeadKey, InboundOpaqueMessage, InboundPlainMessage, Iv, MessageDecrypter, MessageEncrypter, Nonce,
     OutboundOpaqueMessage, OutboundPlainMessage, PrefixedPayload, Tls13AeadAlgorithm,
@@ -15,11 +16,8 @@ use rustls::{
 };
 use sha2::{Digest, Sha384};
 
-use crate::Aead;
-
 const HASH_BYTES: usize = 48;
 const TAG_BYTES: usize = 16;
-const AEAD: Aead = Aead::Aes256Gcm;
 
 pub static CIPHER_SUITE: SupportedCipherSuite = SupportedCipherSuite::Tls13(&Tls13CipherSuite {
     common: CipherSuiteCommon {
@@ -99,15 +97,15 @@ impl Key for MacKey {
 
 impl Tls13AeadAlgorithm for Primitives {
     fn encrypter(&self, key: AeadKey, iv: Iv) -> Box<dyn MessageEncrypter> {
-        Box::new(Protection { key, iv })
+        Box::new(Protection::new(&key, iv))
     }
 
     fn decrypter(&self, key: AeadKey, iv: Iv) -> Box<dyn MessageDecrypter> {
-        Box::new(Protection { key, iv })
+        Box::new(Protection::new(&key, iv))
     }
 
     fn key_len(&self) -> usize {
-        AEAD.key_bytes()
+        AES_256_GCM.key_len()
     }
 
     fn extract_keys(&self, _: AeadKey, _: Iv) -> Result<ConnectionTrafficSecrets, UnsupportedOperationError> {
@@ -115,10 +113,23 @@ impl Tls13AeadAlgorithm for Primitives {
     }
 }
 
-/// RFC 8446 §5.2, in one direction.
+/// RFC 8446 §5.2, in one direction. A bulk transfer passes through it, so it keeps its expanded key and works in place.
 struct Protection {
-    key: AeadKey,
+    key: LessSafeKey,
     iv: Iv,
+}
+
+impl Protection {
+    fn new(key: &AeadKey, iv: Iv) -> Self {
+        Self {
+            key: LessSafeKey::new(UnboundKey::new(&AES_256_GCM, key.as_ref()).expect("it has the length")),
+            iv,
+        }
+    }
+
+    fn nonce(&self, sequence: u64) -> aead::Nonce {
+        aead::Nonce::assume_unique_for_key(Nonce::new(&self.iv, sequence).0)
+    }
 }
 
 impl MessageEncrypter for Protection {
@@ -127,11 +138,14 @@ impl MessageEncrypter for Protection {
         record: OutboundPlainMessage,
         sequence: u64,
     ) -> Result<OutboundOpaqueMessage, Error> {
-        let mut inner = record.payload.to_vec();
-        inner.push(record.typ.into());
-        let header = make_tls13_aad(inner.len() + TAG_BYTES);
-        let sealed = AEAD.seal(self.key.as_ref(), &Nonce::new(&self.iv, sequence).0, &header, &inner);
-        let payload = PrefixedPayload::from(sealed.as_slice());
+        let bytes = self.encrypted_payload_len(record.payload.len());
+        let mut payload = PrefixedPayload::with_capacity(bytes);
+        payload.extend_from_chunks(&record.payload);
+        payload.extend_from_slice(&[record.typ.into()]);
+        let header = Aad::from(make_tls13_aad(bytes));
+        self.key
+            .seal_in_place_append_tag(self.nonce(sequence), header, &mut payload)
+            .map_err(|_| Error::EncryptError)?;
         Ok(OutboundOpaqueMessage::new(ContentType::ApplicationData, ProtocolVersion::TLSv1_2, payload))
     }
 
@@ -146,11 +160,10 @@ impl MessageDecrypter for Protection {
         mut record: InboundOpaqueMessage<'a>,
         sequence: u64,
     ) -> Result<InboundPlainMessage<'a>, Error> {
-        let (nonce, header) = (Nonce::new(&self.iv, sequence).0, make_tls13_aad(record.payload.len()));
-        let inner =
-            AEAD.open(self.key.as_ref(), &nonce, &header, &record.payload).ok_or(Error::DecryptError)?;
-        record.payload.truncate(inner.len());
-        record.payload.copy_from_slice(&inner);
+        let header = Aad::from(make_tls13_aad(record.payload.len()));
+        let inner = self.key.open_in_place(self.nonce(sequence), header, &mut record.payload);
+        let bytes = inner.map_err(|_| Error::DecryptError)?.len();
+        record.payload.truncate(bytes);
         record.into_tls13_unpadded_message()
     }
 }
