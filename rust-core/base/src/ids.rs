@@ -14,6 +14,45 @@ pub const BROADCAST: NodeId = NodeId::MAX;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MessageId(pub usize);
 
+/// A kind of request with a response. The node that asks makes its label, in a range that no message's reaches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exchange {
+    /// From the root to a sensor.
+    Command = 0b100,
+    /// From a sensor to the root.
+    Request,
+    Firmware,
+}
+
+const KIND_SHIFT: u32 = 61;
+
+impl Exchange {
+    pub fn label(self, sensor: NodeId, number: u32) -> MessageId {
+        MessageId((self as usize) << KIND_SHIFT | (sensor as usize) << u32::BITS | number as usize)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::Request => "request",
+            Self::Firmware => "firmware",
+        }
+    }
+}
+
+impl MessageId {
+    /// `None` for a message's own label.
+    pub fn exchange(self) -> Option<Exchange> {
+        let kinds = [Exchange::Command, Exchange::Request, Exchange::Firmware];
+        kinds.into_iter().find(|kind| *kind as usize == self.0 >> KIND_SHIFT)
+    }
+
+    /// The sensor in an exchange's label.
+    pub fn sensor(self) -> NodeId {
+        ((self.0 % (1 << KIND_SHIFT)) >> u32::BITS) as NodeId
+    }
+}
+
 /// What a datagram or a computation is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {

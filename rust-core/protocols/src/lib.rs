@@ -13,6 +13,7 @@ pub mod ieee1609;
 pub mod oscore;
 mod replay;
 pub mod rpl;
+pub mod suit;
 mod suite;
 pub mod tls;
 

@@ -170,10 +170,12 @@ impl Ignored {
 
     fn by_traffic(&mut self, Spec { settings, replay, .. }: &Spec) {
         let Settings { traffic, network, .. } = settings;
+        let (is_replayed, reason) = (traffic.file.is_some(), "traffic.file gives the times");
+        self.add(is_replayed, ["traffic.interval"], reason);
         self.add(
-            traffic.file.is_some(),
-            ["traffic.interval", "traffic.jitter"],
-            "traffic.file gives the times",
+            is_replayed && traffic.commands.is_none() && traffic.requests.is_none(),
+            ["traffic.jitter"],
+            reason,
         );
         let replays_values = replay.as_ref().is_some_and(|replay| replay.largest_payload().is_some());
         self.add(replays_values, ["traffic.payload"], "traffic.file gives the values");

@@ -7,6 +7,7 @@ mod effect;
 mod fixed;
 mod inputs;
 pub mod json_schema;
+mod lifecycle;
 mod mesh;
 mod mesh_radio;
 mod placement;

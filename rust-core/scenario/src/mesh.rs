@@ -11,7 +11,7 @@ use pqsim_sim::timeouts;
 
 use crate::inputs::Inputs;
 use crate::range::{longest, span, within};
-use crate::{Resolved, fixed, mesh_radio, placement, wired};
+use crate::{Resolved, fixed, lifecycle, mesh_radio, placement, wired};
 
 pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
     placement::resolve(resolved, inputs)?;
@@ -30,6 +30,7 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
     spec.link = Link { per_frame: traffic.pacing.duration(), power, ..Link::new(Framing::Lowpan(lowpan)) };
     resolved.radio_source = source;
     fixed::resolve(resolved, inputs)?;
+    lifecycle::resolve(resolved)?;
     wired::resolve_backhaul(resolved, inputs)?;
     if signs_routing {
         resolved.add_uses_of_both(resolved.spec.settings.algorithms().signer.parts());
@@ -46,8 +47,15 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
         .as_ref()
         .and_then(|replay| replay.largest_payload())
         .unwrap_or(traffic.payload.0 as usize);
-    let largest =
-        if spec.protocol.protects() || signs_routing { block.bytes() } else { plain.min(block.bytes()) };
+    let exchanges = traffic.commands.iter().chain(&traffic.requests);
+    let plain = exchanges
+        .flat_map(|keys| [keys.payload.0, keys.response.0])
+        .fold(plain, |most, size| most.max(size as usize));
+    let largest = if spec.protocol.protects() || signs_routing || spec.settings.firmware.is_some() {
+        block.bytes()
+    } else {
+        plain.min(block.bytes())
+    };
     let (frames, queue) =
         (lowpan.frames(largest + coap::MAX_OVERHEAD, Hop::MIDDLE).len(), network.limits.mac_queue);
     ensure!(

@@ -16,6 +16,7 @@ pub enum Timer {
     Suites,
     Forger,
     Application(usize),
+    Services,
     Channel(NodeId),
     Routing,
     Congestion,

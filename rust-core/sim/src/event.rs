@@ -4,6 +4,7 @@ use pqsim_base::ids::{MessageId, NodeId, Purpose};
 use pqsim_device::cpu::Work;
 use pqsim_protocols::HandshakeFailure;
 use pqsim_protocols::ieee1609::wsmp::Address;
+use pqsim_protocols::suit::Refusal;
 use serde::{Deserialize, Serialize};
 
 use crate::tcp::{Command, ConnectionId, History, SocketEvent};
@@ -70,6 +71,7 @@ pub enum Event {
     /// The change of suites with this place in the plan has reached the node.
     SuitesChanged(usize),
     Routing(RoutingCheck),
+    Progress(Progress),
     /// Something arrived to be checked, and found this many operations queued on the CPU.
     Backlog(usize),
     /// A beacon is accepted without a check of its signature.
@@ -113,6 +115,19 @@ pub enum Stage {
     Completed(Option<Choice>),
     /// The peer started a handshake too, and that one serves both.
     Withdrawn,
+}
+
+/// A step of a command, a request or a firmware update. A command or a request that fails ends in `Event::Drop`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Progress {
+    Asked(MessageId),
+    Answered(MessageId),
+    /// The root gives a sensor notice of a release.
+    Offered {
+        sensor: NodeId,
+    },
+    /// The node has installed it, or refused it.
+    Updated(Result<(), Refusal>),
 }
 
 /// An RPL message to or from a neighbour.

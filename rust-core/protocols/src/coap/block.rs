@@ -55,8 +55,12 @@ impl Block {
     /// A body that is one block needs no option.
     pub fn write_if_needed(self, packet: &mut Packet, option: CoapOption) {
         if self.number > 0 || self.more {
-            let value = self.number << 4 | u32::from(self.more) << 3 | u32::from(self.size.exponent);
-            packet.add_option_as(option, OptionValueU32(value));
+            self.write(packet, option);
         }
+    }
+
+    pub fn write(self, packet: &mut Packet, option: CoapOption) {
+        let value = self.number << 4 | u32::from(self.more) << 3 | u32::from(self.size.exponent);
+        packet.add_option_as(option, OptionValueU32(value));
     }
 }

@@ -5,6 +5,7 @@ use pqsim_base::time::Time;
 
 use super::block::{Block, BlockSize};
 use super::confirmable::Confirmable;
+use super::download::asks_for_block;
 use super::{MAX_BODY, Messenger};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -97,7 +98,7 @@ impl Client {
         if code == ResponseType::Continue {
             return (!self.upload(now, messenger)).then_some(Err(ClientError::OutOfOrder));
         }
-        let block = Block::read(packet, CoapOption::Block2);
+        let block = Block::read(packet, CoapOption::Block2).filter(|_| !asks_for_block(&self.template));
         if block.is_some_and(|block| block.offset() != self.received.len() || block.offset() > MAX_BODY) {
             return Some(Err(ClientError::OutOfOrder));
         }

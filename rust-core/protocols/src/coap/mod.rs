@@ -4,6 +4,7 @@
 mod block;
 mod client;
 mod confirmable;
+mod download;
 mod segments;
 mod server;
 
@@ -11,6 +12,7 @@ pub use block::BlockSize;
 pub use client::{Client, ClientError, Response};
 use coap_lite::{CoapOption, MessageClass, MessageType, Packet, RequestType, ResponseType};
 pub use confirmable::MAX_TRANSMIT_WAIT;
+pub use download::{Download, DownloadError, serve_block};
 use pqsim_base::random::Stream;
 use rand::RngExt;
 pub use segments::{Reassembler, segment};
@@ -19,6 +21,10 @@ pub use server::Server;
 pub const PORT: u16 = 5683;
 /// The resource that takes applications' messages.
 const MESSAGES: [&str; 1] = ["r"];
+/// The resource that answers commands and requests.
+pub const REQUESTS: [&str; 1] = ["c"];
+/// The paths of a firmware update begin with this.
+pub const FIRMWARE: &str = "fw";
 
 /// Says that message_3 of EDHOC comes before an OSCORE request's payload (RFC 9668 §3.1).
 pub const EDHOC_OPTION: CoapOption = CoapOption::Unknown(21);
@@ -109,6 +115,18 @@ pub fn is_message(packet: &Packet) -> bool {
         && matches!(packet.header.code, MessageClass::Request(_))
         && (has_path(packet, &MESSAGES) || packet.get_option(CoapOption::Oscore).is_some())
         && packet.get_option(EDHOC_OPTION).is_none()
+}
+
+/// Whether a packet is an application's request that wants a response, or a block of one. Under OSCORE it looks like a
+/// message.
+pub fn is_request(packet: &Packet) -> bool {
+    packet.header.get_type() == MessageType::Confirmable
+        && matches!(packet.header.code, MessageClass::Request(_))
+        && (has_path(packet, &REQUESTS) || is_for_firmware(packet))
+}
+
+pub fn is_for_firmware(request: &Packet) -> bool {
+    request.get_first_option(CoapOption::UriPath).is_some_and(|first| first == FIRMWARE.as_bytes())
 }
 
 pub fn has_path(packet: &Packet, wanted: &[&str]) -> bool {

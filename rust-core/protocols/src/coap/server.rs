@@ -7,6 +7,7 @@ use pqsim_base::time::{Time, earliest};
 
 use super::block::{Block, BlockSize};
 use super::confirmable::{ACK_TIMEOUT, Confirmable, EXCHANGE_LIFETIME};
+use super::download::asks_for_block;
 use super::{MAX_BODY, Messenger, encode, response as status};
 
 /// A client has one request open at a time, so only its last few can still be on their way.
@@ -35,9 +36,17 @@ pub struct Server {
     response: Option<Packet>,
     pending: Option<Pending>,
     unacknowledged: Option<Confirmable>,
+    /// A response that is at most this much longer than a block is not cut.
+    slack: usize,
 }
 
 impl Server {
+    /// For responses that may be a block already, inside OSCORE's ciphertext. That adds a code, the option, the payload's
+    /// marker and a tag, and stays within [`super::MAX_OVERHEAD`].
+    pub fn of_protected_blocks() -> Self {
+        Self { slack: 1 + 5 + 1 + 16, ..Self::default() }
+    }
+
     /// Returns each whole request once, with all of its body. The caller must then [`Self::respond`].
     pub fn receive(&mut self, now: Time, mut request: Packet, messenger: &mut Messenger) -> Option<Packet> {
         let id = request.header.message_id;
@@ -53,7 +62,7 @@ impl Server {
         // A new request shows that the client has the last response, or has given up on it.
         (self.pending, self.unacknowledged) = (None, None);
 
-        if let Some(block) = Block::read(&request, CoapOption::Block2) {
+        if let Some(block) = Block::read(&request, CoapOption::Block2).filter(|_| !asks_for_block(&request)) {
             let reply = self.response_block(block.number, block.size);
             self.piggyback(&request, reply, messenger);
             return None;
@@ -127,6 +136,9 @@ impl Server {
 
     fn response_block(&mut self, number: u32, size: BlockSize) -> Packet {
         let Some(response) = &mut self.response else { return status(ResponseType::BadOption) };
+        if number == 0 && response.payload.len() <= size.bytes() + self.slack {
+            return response.clone();
+        }
         let body = std::mem::take(&mut response.payload);
         let reply = Block::cut(&body, number, size).map(|(block, part)| {
             let mut reply = response.clone();

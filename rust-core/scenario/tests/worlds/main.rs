@@ -3,6 +3,7 @@
 mod dtls;
 mod edhoc;
 mod extension;
+mod lifecycle;
 mod network;
 mod vehicles;
 

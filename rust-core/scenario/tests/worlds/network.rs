@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pqsim_base::ids::{NodeId, ROOT};
+use pqsim_base::random;
 use pqsim_base::time::Time;
 use pqsim_protocols::frag::lowpan::Hop;
 use pqsim_protocols::ieee1609::wsmp;
@@ -16,6 +17,7 @@ use pqsim_sim::settings::Kind;
 use pqsim_sim::spec::Spec;
 use pqsim_sim::tcp::{Command, ConnectionId, Signal};
 use pqsim_sim::world::{Input, Output, World};
+use rand::RngExt;
 
 enum Due {
     Timeout,
@@ -165,7 +167,11 @@ impl Network {
             self.world.observe(self.now, from, Observation::FrameSent { psdu_bytes, label });
             self.world.observe(self.now, to, Observation::FrameReceived { psdu_bytes, label });
         }
-        self.add(self.channel_free, to, Due::Datagram(from, label, bytes));
+        // Here `faults.loss` takes whole datagrams.
+        let mut random = random::stream(self.spec.settings.seed, from, &format!("loss {label:?}"));
+        if !random.random_bool(self.spec.settings.faults.loss.0) {
+            self.add(self.channel_free, to, Due::Datagram(from, label, bytes));
+        }
     }
 
     fn stream(&mut self, node: NodeId, command: Command) {

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use pqsim_base::table::Cell;
 use serde::{Deserialize, Serialize};
 
-use super::{backhaul, connections, figures, migration, routing, vehicles};
+use super::{backhaul, connections, figures, lifecycle, migration, routing, vehicles};
 
 /// Begins the name of each figure that a user's program adds.
 pub const PROGRAM_PREFIX: &str = "program_";
@@ -208,6 +208,9 @@ pub mod column {
     pub use super::backhaul::names::*;
     pub use super::connections::names::*;
     pub use super::figures::names::*;
+    pub use super::lifecycle::commands::names::*;
+    pub use super::lifecycle::names::*;
+    pub use super::lifecycle::requests::names::*;
     pub use super::migration::names::*;
     pub use super::routing::names::*;
     pub use super::vehicles::names::*;
@@ -215,7 +218,7 @@ pub mod column {
 }
 
 /// The columns in their order, by the runs that fill them.
-pub fn column_groups() -> [(&'static str, &'static [Column]); 8] {
+pub fn column_groups() -> [(&'static str, &'static [Column]); 11] {
     static LOSSES: LazyLock<Vec<Column>> =
         LazyLock::new(|| figures::losses().map(|(_, column)| column).collect());
     [
@@ -226,6 +229,9 @@ pub fn column_groups() -> [(&'static str, &'static [Column]); 8] {
         ("TLS", connections::COLUMNS),
         ("A backhaul", backhaul::COLUMNS),
         ("A mesh's routing", routing::COLUMNS),
+        ("Commands", lifecycle::commands::COLUMNS),
+        ("Requests", lifecycle::requests::COLUMNS),
+        ("A firmware update", lifecycle::COLUMNS),
         ("Crypto-agility", migration::COLUMNS),
     ]
 }

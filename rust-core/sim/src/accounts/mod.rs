@@ -13,6 +13,7 @@ mod deliveries;
 mod figures;
 mod handshakes;
 mod ledger;
+mod lifecycle;
 mod migration;
 mod nodes;
 mod percentiles;
@@ -37,6 +38,7 @@ use congestion::Congestion;
 use connections::Connections;
 pub use ledger::Storage;
 use ledger::{Ledger, Spool};
+use lifecycle::Lifecycle;
 use migration::{Migration, Negotiation};
 pub use nodes::{AirRecord, NodeRecord, RadioRecord, RadioState};
 pub use percentiles::percentile_ms;
@@ -93,6 +95,7 @@ pub struct Accounts {
     backhaul: Option<Backhaul>,
     routing: Option<Routing>,
     migration: Option<Migration>,
+    pub(crate) lifecycle: Lifecycle,
     pub(crate) vehicles: Option<Vehicles>,
 }
 
@@ -112,6 +115,7 @@ impl Accounts {
             backhaul,
             routing,
             migration,
+            lifecycle: Lifecycle::default(),
             vehicles,
         }
     }
@@ -131,7 +135,8 @@ impl Accounts {
             Kind::Mesh => Scope { unexplained: Loss::FalseAck, ..scope(spec.protocol, Some(HOP_LIMIT)) },
             _ => scope(spec.protocol, (kind == Kind::Wired).then_some(1)),
         });
-        recorder.scope.computes |= settings.security.routing == settings::Routing::Signed;
+        recorder.scope.computes |=
+            settings.security.routing == settings::Routing::Signed || settings.firmware.is_some();
         settings.warm_up.into_iter().for_each(|warm_up| recorder.set_warm_up(warm_up.duration()));
         if !spec.fits {
             recorder.raise(Concern::DoesNotFit);
@@ -147,6 +152,7 @@ impl Accounts {
         let negotiation = if is_tls { Negotiation::EachAlgorithm } else { Negotiation::WholeSuites };
         Self {
             link: spec.link,
+            lifecycle: Lifecycle::new(settings),
             backhaul,
             routing: (kind == Kind::Mesh).then(|| Routing::new(settings)),
             migration: spec
@@ -197,6 +203,9 @@ impl Accounts {
         tier: Tier,
         event: &Event,
     ) -> Option<DatagramId> {
+        if self.lifecycle.observe(now, node, event) {
+            return None;
+        }
         match (event, &mut self.backhaul) {
             (Event::ConnectionOver(id, history), _) => self.connections.add(*id, history),
             (Event::Routing(check), _) => self.routing.iter_mut().for_each(|routing| routing.count(*check)),
@@ -305,7 +314,8 @@ impl Accounts {
         }
     }
 
-    pub(crate) fn finish(self, end: Time, trace: bool) -> Results {
+    pub(crate) fn finish(mut self, end: Time, trace: bool) -> Results {
+        let lifecycle = self.lifecycle.close(&mut self.recorder, end);
         let routing = self.routing.map(|routing| routing.figures(&self.recorder));
         let tls = self
             .backhaul
@@ -326,6 +336,7 @@ impl Accounts {
         if self.kind == Kind::Wired && results.cell(column::delivery_computing_j).number() == Some(0.0) {
             results.set(column::delivery_computing_j, None::<f64>);
         }
+        lifecycle.into_iter().for_each(|lifecycle| lifecycle.add_to(&mut results, trace));
         self.migration.into_iter().for_each(|migration| migration.add_to(&mut results));
         results
     }

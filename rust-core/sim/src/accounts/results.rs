@@ -58,6 +58,7 @@ impl Recorder {
         for datagram in self.datagrams.iter() {
             if let (Purpose::Message(message), Some(cause)) =
                 (datagram.purpose, datagram.fate.loss(self.scope.unexplained))
+                && message.exchange().is_none()
             {
                 // The first segment to go missing is the one that lost the message.
                 for receipt in &mut self.messages.get_mut(message.0).receipts {

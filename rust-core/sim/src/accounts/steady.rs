@@ -20,6 +20,10 @@ pub struct Window {
 }
 
 impl Window {
+    pub(super) fn closed_early(from: Time, end: Time, slowest: Duration) -> Self {
+        Self { from, to: Time(end.0 - slowest.min((end - from) / 2)) }
+    }
+
     pub fn contains(&self, time: Time) -> bool {
         self.from <= time && time <= self.to
     }
@@ -105,7 +109,7 @@ impl Recorder {
             Some(last - message.generated)
         };
         let slowest = self.messages.iter().filter(steady).filter_map(slowest).max().unwrap_or_default();
-        Window { from, to: Time(end.0 - slowest.min((end - from) / 2)) }
+        Window::closed_early(from, end, slowest)
     }
 
     /// For each node that sent, the time from its start to its first delivery, if it had one.

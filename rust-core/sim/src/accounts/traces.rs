@@ -34,7 +34,9 @@ pub(super) fn all(accounts: Recorder, end: Time) -> Vec<(&'static str, Trace)> {
 fn describe(purpose: Purpose) -> (&'static str, Option<usize>) {
     match purpose {
         Purpose::Handshake { .. } => ("handshake", None),
-        Purpose::Message(message) => ("message", Some(message.0)),
+        Purpose::Message(message) => {
+            message.exchange().map_or(("message", Some(message.0)), |kind| (kind.name(), None))
+        }
         Purpose::Own => ("own", None),
         Purpose::Routing => ("routing", None),
     }

@@ -111,7 +111,7 @@ pub(super) struct WorkTotals {
 
 impl Recorder {
     /// The operations as far as they got before the run ended or their node was killed.
-    fn work_until(&self, end: Time) -> impl Iterator<Item = (NodeId, Work)> {
+    pub(super) fn work_until(&self, end: Time) -> impl Iterator<Item = (NodeId, Work)> {
         self.work.iter().filter_map(move |(node, work)| {
             let stop = self.node(node).killed.unwrap_or(end);
             (work.start < stop).then(|| (node, Work { cost: work.cost.min(stop - work.start), ..work }))

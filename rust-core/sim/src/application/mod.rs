@@ -2,12 +2,17 @@
 
 mod beacons;
 mod cam;
+pub mod firmware;
 mod readings;
+mod requests;
+mod service;
 
 pub use beacons::Beacons;
 pub use cam::LONGEST_INTERVAL as LONGEST_CAM_INTERVAL;
 use pqsim_base::time::Time;
 pub use readings::Readings;
+pub use requests::Requests;
+pub use service::Service;
 
 use crate::context::Context;
 use crate::transport::broadcasts::Pace;

@@ -60,12 +60,7 @@ impl Application for Readings {
         let due = self.next.unwrap_or_default();
         let next = match self.replay {
             Some(_) => self.replayed().map(|next| self.start + next.after),
-            None => Some(
-                due + traffic
-                    .interval
-                    .duration()
-                    .mul_f64(1.0 + traffic.jitter.0 * self.gaps.random_range(-1.0..1.0)),
-            ),
+            None => Some(due + traffic.gap(traffic.interval, &mut self.gaps)),
         };
         // Readings of one instant each get a timeout of their own.
         self.next = next.map(|next| next.max(due + Duration::from_nanos(1)));

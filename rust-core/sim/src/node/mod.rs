@@ -9,6 +9,7 @@ mod datagram_tests;
 mod pair;
 #[cfg(test)]
 mod routing_tests;
+mod services;
 #[cfg(test)]
 mod stations_bench;
 
@@ -23,7 +24,7 @@ use pqsim_protocols::ieee1609::wsmp::Address;
 
 use crate::agenda::{Deferred, StreamStep, Timer};
 use crate::agility::Update;
-use crate::application::Application;
+use crate::application::{Application, Service};
 use crate::context::Context;
 use crate::event::{Control, Event, Loss, Tier, UNLABELLED};
 use crate::link::Path;
@@ -76,6 +77,7 @@ pub struct Node {
     pub cx: Context,
     pub protocol: &'static Protocol,
     applications: Vec<Box<dyn Application>>,
+    services: Vec<Box<dyn Service>>,
     updates: VecDeque<Update>,
     channels: BTreeMap<NodeId, Channel>,
     pub(crate) broadcasts: Option<Broadcasts>,
@@ -95,6 +97,7 @@ impl Node {
             cx,
             protocol,
             applications,
+            services: Vec::new(),
             updates,
             channels,
             broadcasts,
@@ -144,9 +147,7 @@ impl Node {
                 self.channels.entry(peer).or_insert_with(|| Channel::new(cx, self.protocol, peer, path));
                 self.with_channel(peer, |channel, _| channel.peer.path = path);
             }
-            Input::Datagram { from, label, bytes } => {
-                self.with_channel(from, |channel, cx| channel.handle_datagram(cx, bytes, label))
-            }
+            Input::Datagram { from, label, bytes } => self.handle_datagram(from, label, bytes),
             Input::Frame { from, source, label, bytes, attached } => {
                 broadcasts.iter_mut().for_each(|broadcasts| {
                     broadcasts.handle_frame(cx, (from, label), (source, bytes), attached)
@@ -188,7 +189,7 @@ impl Node {
                     self.forger.iter_mut().for_each(|forger| forger.send(&mut self.cx, self.routing.as_mut()))
                 }
                 Timer::Channel(peer) => self.with_channel(peer, |_, _| {}),
-                Timer::Routing => {}
+                Timer::Services | Timer::Routing => {}
             }
         }
         self.settle();
@@ -220,11 +221,15 @@ impl Node {
             }
             _ => None,
         });
-        unsent.chain(deferred).filter(|(_, message, _)| *message != UNLABELLED).collect()
+        unsent
+            .chain(deferred)
+            .filter(|(_, message, _)| *message != UNLABELLED && message.exchange().is_none())
+            .collect()
     }
 
     /// Does what has been put off until now, and what that makes possible.
     fn settle(&mut self) {
+        self.run_services();
         self.routing.iter_mut().for_each(|routing| routing.advance(&mut self.cx));
         loop {
             self.with_streams(Streams::advance);
@@ -279,6 +284,7 @@ impl Node {
         if let Some(channel) = self.channels.get_mut(&peer) {
             action(channel, &mut self.cx);
             channel.advance(&mut self.cx);
+            self.pass_answers(peer);
         }
     }
 

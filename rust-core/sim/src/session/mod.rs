@@ -18,6 +18,7 @@ mod tls;
 use std::ops::Range;
 use std::time::Duration;
 
+use coap_lite::Packet;
 pub use dtls::DTLS13;
 pub use edhoc::EDHOC;
 pub use kem_broadcast::KEM_BROADCAST;
@@ -227,6 +228,30 @@ pub trait Session {
     fn records(&mut self) -> Option<&mut dyn Records> {
         None
     }
+
+    /// A protocol that protects whole requests and responses has this. Any other's `seal` and `open` get their payloads.
+    fn oscore(&mut self) -> Option<&mut dyn Oscore> {
+        None
+    }
+}
+
+/// Each method takes a request, or else a response with its protected `request`. It also says when the CPU is done.
+pub trait Oscore {
+    fn protect(
+        &mut self,
+        cx: &mut Context,
+        label: MessageId,
+        packet: &Packet,
+        request: Option<&Packet>,
+    ) -> (Result<Packet, Loss>, Time);
+
+    fn unprotect(
+        &mut self,
+        cx: &mut Context,
+        label: MessageId,
+        outer: Packet,
+        request: Option<&Packet>,
+    ) -> (Result<Packet, Loss>, Time);
 }
 
 /// The protection of each of CoAP's datagrams, as a record of a protocol that has a handshake of its own.

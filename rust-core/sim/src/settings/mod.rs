@@ -12,6 +12,7 @@ mod devices;
 mod embedding;
 mod engine;
 mod faults;
+mod firmware;
 mod network;
 mod program;
 pub mod quantity;
@@ -32,6 +33,7 @@ pub use devices::*;
 pub use embedding::*;
 pub use engine::*;
 pub use faults::*;
+pub use firmware::*;
 use key::{EVERY, MESH, V2X, VEINS, WIRED, attribute};
 pub use key::{Form, Key, Kind, Rule, Setting};
 pub use network::*;
@@ -66,6 +68,8 @@ section!(Settings {
     devices: Devices;
     security: Security;
     traffic: Traffic;
+    /// A signed update that the root sends to every sensor.
+    firmware: Option<Firmware>, for [MESH];
     faults: Faults;
     engine: Engine;
     /// Carries a mesh's readings from the border router to a cloud server.

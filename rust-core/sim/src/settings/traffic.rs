@@ -1,5 +1,10 @@
 //! `traffic`.
 
+use std::time::Duration;
+
+use pqsim_base::random::Stream;
+use rand::RngExt;
+
 use super::key::{MESH, V2X, WIRED, attribute, parameter};
 use super::quantity::{Share, Size, Span};
 use super::{Alert, Beaconing};
@@ -21,6 +26,10 @@ section!(Traffic {
     start_window: Span = "1min", for [MESH, WIRED];
     /// Whether a reading of one block is acknowledged by the root too, and repeated as CoAP has it. Larger ones always are.
     confirmable: bool = "false", for [MESH];
+    /// Commands from the root to each sensor, which it answers.
+    commands: Option<Exchanges>, for [MESH];
+    /// Requests from each sensor to the root, which it answers.
+    requests: Option<Exchanges>, for [MESH];
     /// A CSV file of readings to replay, in place of `payload` and `interval`: a time, a sensor and values in each row.
     file: Option<String>, for [MESH, WIRED];
     /// How to read `file`, where it leaves doubt: `time_column`, `sensor_column`, `value_columns`, `date_order` and
@@ -34,5 +43,23 @@ section!(Traffic {
     /// An accident on the road, and the warning of it.
     alert: Option<Alert>, for [V2X];
 });
+
+section!(Exchanges {
+    /// The mean time between those of one sensor. The gaps vary by `traffic.jitter`.
+    interval: Span = "1min", in "1ms" to "365d";
+    /// The size of one.
+    payload: Size = "16B", in "1B" to "65527B";
+    /// The size of its response.
+    response: Size = "16B", in "1B" to "65527B";
+    /// How long the asker waits for a response after an empty acknowledgement has promised it.
+    timeout: Span = "93s", in "1s" to "365d";
+});
+
+impl Traffic {
+    /// Draws the time to the next of something that comes at this mean interval.
+    pub fn gap(&self, interval: Span, random: &mut Stream) -> Duration {
+        interval.duration().mul_f64(1.0 + self.jitter.0 * random.random_range(-1.0..1.0))
+    }
+}
 
 impl super::Setting for Format {}

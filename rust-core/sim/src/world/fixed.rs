@@ -75,6 +75,7 @@ impl World {
             }
             self.nodes.insert(id, node);
         }
+        self.add_services(settings, spec.nodes());
     }
 
     fn join_streams(&self, node: &mut Node, suites: &[usize], start: Time) {

@@ -6,6 +6,7 @@
 mod embedding;
 mod fixed;
 mod radio;
+mod services;
 mod vehicles;
 
 use std::cell::RefCell;

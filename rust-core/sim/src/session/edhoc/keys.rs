@@ -97,6 +97,10 @@ impl KeyStore {
         self.0.iter_mut().find(|agreed| agreed.confirmed.is_some()).map(|agreed| &mut agreed.context)
     }
 
+    pub fn contexts(&self) -> impl Iterator<Item = &oscore::Context> {
+        self.0.iter().map(|agreed| &agreed.context)
+    }
+
     pub fn for_receiving(&mut self, packet: &Packet) -> Option<&mut oscore::Context> {
         self.0.iter_mut().map(|agreed| &mut agreed.context).find(|context| context.matches(packet))
     }

@@ -1,6 +1,7 @@
 //! `edhoc`: an EDHOC handshake over CoAP (RFC 9528 appendix A.2), then OSCORE.
 
 mod check;
+mod exchanges;
 mod initiator;
 mod keys;
 mod responder;
@@ -21,7 +22,7 @@ use pqsim_protocols::oscore::{self, OscoreError};
 use responder::Responder;
 
 use super::cose::Cose;
-use super::{Keys, Message, Peer, Protocol, Received, Sealed, Session, Verdict, tamper};
+use super::{Keys, Message, Oscore, Peer, Protocol, Received, Sealed, Session, Verdict, tamper};
 use crate::context::Context;
 use crate::event::Loss;
 
@@ -69,6 +70,10 @@ impl Session for Edhoc {
         let Some(context) = self.keys.for_receiving(&outer) else { return (Err(Loss::NoKeys), cx.now) };
         let (inner, done) = unprotect(cx, context, received.label, &mut outer);
         (inner.map(|inner| inner.payload), done)
+    }
+
+    fn oscore(&mut self) -> Option<&mut dyn Oscore> {
+        Some(&mut self.keys)
     }
 
     fn keys(&self) -> Keys {

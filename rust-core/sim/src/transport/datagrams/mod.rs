@@ -1,15 +1,20 @@
 //! Messages over CoAP, and everything that a node has going with one peer there.
 
+mod exchange;
 mod receiver;
 mod records;
+mod requester;
 mod sender;
 
 use coap_lite::Packet;
+use exchange::Protection;
+pub use exchange::{Answer, Request, Serve};
 use pqsim_base::ids::{MessageId, NodeId};
 use pqsim_base::time::earliest;
 use pqsim_protocols::coap;
 use receiver::Receiver;
 use records::RecordLayer;
+use requester::Requester;
 use sender::Sender;
 
 use crate::agenda::Timer;
@@ -22,6 +27,7 @@ pub struct Channel {
     pub peer: Peer,
     session: Box<dyn Session>,
     sender: Sender,
+    requester: Requester,
     receiver: Receiver,
     /// Under a protocol that lies below CoAP.
     records: Option<RecordLayer>,
@@ -35,6 +41,7 @@ impl Channel {
             records: session.records().map(|_| RecordLayer::new(protocol)),
             session,
             sender: Sender::default(),
+            requester: Requester::new(Protection::new(protocol)),
             receiver: Receiver::new(protocol),
         }
     }
@@ -51,14 +58,29 @@ impl Channel {
         self.sender.waiting.push(cx, limit, (message, payload), obstacle);
     }
 
-    pub fn handle_datagram(&mut self, cx: &mut Context, bytes: &[u8], label: MessageId) {
+    /// The root starts no handshake for a request: that waits for the sensor's.
+    pub fn request(&mut self, cx: &mut Context, request: Request) {
+        if !cx.is_root {
+            self.connect(cx);
+        }
+        self.requester.push(cx, request, self.obstacle().unwrap_or(Loss::SenderBacklog));
+    }
+
+    /// Call it after [`Self::advance`], until there is none.
+    pub fn take_answer(&mut self, cx: &mut Context) -> Option<Answer> {
+        let answer = self.requester.take_answer(cx.now)?;
+        self.set_timer(cx);
+        Some(answer)
+    }
+
+    pub fn handle_datagram(&mut self, cx: &mut Context, bytes: &[u8], label: MessageId, serve: Serve) {
         let Some((layer, records)) = self.records.as_mut().zip(self.session.records()) else {
-            return self.handle_coap(cx, bytes, label);
+            return self.handle_coap(cx, bytes, label, serve);
         };
         let is_own = self.sender.held().any(|message| message == label);
         let inside = layer.receive(cx, &self.peer, records, (label, is_own), bytes);
         self.protecting(cx, |channel, cx| {
-            inside.iter().for_each(|bytes| channel.handle_coap(cx, bytes, label))
+            inside.iter().for_each(|bytes| channel.handle_coap(cx, bytes, label, serve))
         });
     }
 
@@ -71,12 +93,15 @@ impl Channel {
         }
     }
 
-    fn handle_coap(&mut self, cx: &mut Context, bytes: &[u8], label: MessageId) {
+    fn handle_coap(&mut self, cx: &mut Context, bytes: &[u8], label: MessageId, serve: Serve) {
         match Packet::from_bytes(bytes) {
-            Ok(packet) if coap::is_message(&packet) => {
-                self.receiver.handle(cx, &self.peer, &mut *self.session, label, packet)
+            Ok(packet) if coap::is_message(&packet) || coap::is_request(&packet) => {
+                self.receiver.handle(cx, &self.peer, &mut *self.session, label, packet, serve)
             }
             Ok(packet) if self.sender.handle_response(cx, &self.peer, &packet) => {}
+            Ok(packet) if self.receiver.handle_ack(&packet) => {}
+            Ok(packet)
+                if self.requester.handle_response((cx, &mut *self.session), &self.peer, label, &packet) => {}
             _ => _ = self.session.handle_handshake(cx, &mut self.peer, bytes),
         }
     }
@@ -99,13 +124,22 @@ impl Channel {
             self.sender.waiting.drop_all(cx, Loss::NoKeys);
         }
         let ready = self.obstacle().is_none();
-        self.protecting(cx, |Self { sender, peer, session, .. }, cx| {
-            sender.advance(cx, peer, &mut **session, ready)
+        self.protecting(cx, |Self { sender, requester, receiver, peer, session, .. }, cx| {
+            receiver.advance(cx, peer);
+            requester.retransmit(cx, peer);
+            sender.advance(cx, peer, &mut **session, ready, requester.has_turn(cx.now));
+            requester.advance((cx, &mut **session), peer, ready, !sender.is_transferring());
         });
+        self.set_timer(cx);
+    }
+
+    fn set_timer(&self, cx: &mut Context) {
         let due = earliest([
             self.peer.next_attempt(),
             self.session.poll_timeout(),
             self.sender.poll_timeout(&self.peer),
+            self.requester.poll_timeout(),
+            self.receiver.poll_timeout(),
         ]);
         cx.agenda.set(Timer::Channel(self.peer.id), due);
     }

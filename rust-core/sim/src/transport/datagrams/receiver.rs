@@ -1,13 +1,16 @@
-//! Messages on their way in: reassembly, then the session's checks, then delivery once the CPU is done.
+//! Messages on their way in: reassembly, then the session's checks, then delivery once the CPU is done. A request
+//! is answered instead.
 
 use std::collections::VecDeque;
 
-use coap_lite::{CoapOption, MessageType, Packet};
+use coap_lite::{CoapOption, MessageType, Packet, ResponseType};
 use pqsim_base::ids::{MessageId, Purpose};
-use pqsim_protocols::coap::{Reassembler, Server};
+use pqsim_base::time::Time;
+use pqsim_protocols::coap::{self, Reassembler, Server};
 
+use super::exchange::{Processed, Protection, Serve};
 use crate::context::Context;
-use crate::event::{Event, Loss};
+use crate::event::{Event, Loss, UNLABELLED};
 use crate::session::{Peer, Protocol, Received, Session};
 
 /// A copy comes from a retransmission on the link, so it follows its original closely.
@@ -16,6 +19,9 @@ const REMEMBERED: usize = 16;
 pub(super) struct Receiver {
     reassembler: Reassembler,
     server: Server,
+    protection: Protection,
+    /// The label of the last request.
+    answering: MessageId,
     /// The CoAP numbers of the latest messages, where no session tells a copy (RFC 7252 §4.5).
     latest: Option<VecDeque<u16>>,
 }
@@ -24,7 +30,9 @@ impl Receiver {
     pub fn new(protocol: &Protocol) -> Self {
         Self {
             reassembler: Reassembler::default(),
-            server: Server::default(),
+            server: Server::of_protected_blocks(),
+            protection: Protection::new(protocol),
+            answering: UNLABELLED,
             latest: (!protocol.protects()).then(VecDeque::new),
         }
     }
@@ -36,15 +44,36 @@ impl Receiver {
         session: &mut dyn Session,
         label: MessageId,
         packet: Packet,
+        serve: Serve,
     ) {
-        let Some(mut packet) = self.reassemble(cx, peer, label, packet).filter(|whole| self.is_new(whole))
-        else {
-            return;
+        let Some(mut packet) = self.reassemble(cx, peer, label, packet) else { return };
+        let is_confirmable = packet.header.get_type() == MessageType::Confirmable;
+        // Only its plaintext tells whether a confirmable packet of OSCORE's is a message or a request.
+        let is_hidden = session.oscore().is_some() && packet.get_option(CoapOption::Oscore).is_some();
+        let opened = (is_confirmable && is_hidden || coap::is_request(&packet))
+            .then(|| self.protection.open((cx, session), label, packet.clone(), None));
+        let (outcome, done) = match opened {
+            Some((inner, done)) if inner.as_ref().map_or(!is_hidden, |inner| !coap::is_message(inner)) => {
+                let response = inner.map(|inner| {
+                    serve(cx, peer.id, &inner).unwrap_or_else(|| coap::response(ResponseType::NotFound))
+                });
+                return self.answer((cx, session), peer, (label, packet), (response, done));
+            }
+            Some((inner, done)) => {
+                self.acknowledge(cx, peer, label, &packet);
+                (inner.map(|inner| inner.payload), done)
+            }
+            None => {
+                self.acknowledge(cx, peer, label, &packet);
+                if !self.is_new(&packet) {
+                    return;
+                }
+                let bytes = std::mem::take(&mut packet.payload);
+                let option = packet.get_first_option(CoapOption::Oscore).map(Vec::as_slice);
+                session.open(cx, Received { label, bytes, option, attached: &[] })
+            }
         };
         cx.events.push(Event::Checking { message: label });
-        let bytes = std::mem::take(&mut packet.payload);
-        let option = packet.get_first_option(CoapOption::Oscore).map(Vec::as_slice);
-        let (outcome, done) = session.open(cx, Received { label, bytes, option, attached: &[] });
         if peer.has_stale_keys && outcome == Err(Loss::NoKeys) {
             // RFC 8613 §8.2. Nothing else would tell the sender, whose messages are never answered.
             cx.coap.refuse(&packet);
@@ -53,7 +82,22 @@ impl Receiver {
         cx.report_at(done, Event::verdict(peer.id, label, outcome));
     }
 
-    /// Returns the message that `packet` completes.
+    /// Returns whether `packet` acknowledged a separate response.
+    pub fn handle_ack(&mut self, packet: &Packet) -> bool {
+        self.server.handle_ack(packet)
+    }
+
+    /// Sends the response that the CPU has finished, or repeats it.
+    pub fn advance(&mut self, cx: &mut Context, peer: &Peer) {
+        self.server.handle_timeout(cx.now, peer.path.block_size, &mut cx.coap);
+        cx.flush(peer.id, Purpose::Message(self.answering));
+    }
+
+    pub fn poll_timeout(&self) -> Option<Time> {
+        self.server.poll_timeout()
+    }
+
+    /// Returns the message or the request that `packet` completes.
     fn reassemble(
         &mut self,
         cx: &mut Context,
@@ -65,12 +109,39 @@ impl Receiver {
             return self.reassembler.add(packet);
         }
         let whole = self.server.receive(cx.now, packet, &mut cx.coap);
-        if let Some(whole) = &whole {
-            // A message has no response, so its last block is only acknowledged.
-            self.server.respond(cx.now, whole.clone(), None, peer.path.block_size, &mut cx.coap);
-        }
         cx.flush(peer.id, Purpose::Message(label));
         whole
+    }
+
+    /// A message has no response, so the last block of a confirmable one is only acknowledged.
+    fn acknowledge(&mut self, cx: &mut Context, peer: &Peer, label: MessageId, message: &Packet) {
+        if message.header.get_type() == MessageType::Confirmable {
+            self.server.respond(cx.now, message.clone(), None, peer.path.block_size, &mut cx.coap);
+            cx.flush(peer.id, Purpose::Message(label));
+        }
+    }
+
+    /// Protects a response. A request that has failed its checks gets an error with no protection.
+    fn answer(
+        &mut self,
+        (cx, session): (&mut Context, &mut dyn Session),
+        peer: &Peer,
+        (label, request): (MessageId, Packet),
+        (response, opened): Processed,
+    ) {
+        let (sealed, ready) = match response {
+            Ok(response) => self.protection.seal((cx, session), label, response, Some(&request)),
+            Err(cause) => (Err(cause), opened),
+        };
+        let sealed = sealed.unwrap_or_else(|cause| {
+            cx.events.push(Event::Drop { message: label, cause });
+            let is_busy = cause == Loss::ReceiverBacklog;
+            coap::response(if is_busy { ResponseType::ServiceUnavailable } else { ResponseType::BadRequest })
+        });
+        let response = Some((sealed, ready.max(opened)));
+        self.server.respond(cx.now, request, response, peer.path.block_size, &mut cx.coap);
+        self.answering = label;
+        cx.flush(peer.id, Purpose::Message(label));
     }
 
     fn is_new(&mut self, message: &Packet) -> bool {

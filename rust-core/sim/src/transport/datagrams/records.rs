@@ -33,7 +33,7 @@ impl RecordLayer {
         // CoAP's first two bits are its version, 1. Those of a record are 0.
         if bytes.first().is_some_and(|first| first >> 6 == 1) {
             if let Some(packet) = Packet::from_bytes(bytes).ok().filter(coap::is_message) {
-                self.outside.handle(cx, peer, records.outside(), label, packet);
+                self.outside.handle(cx, peer, records.outside(), label, packet, &mut |_, _, _| None);
             }
             return Vec::new();
         }

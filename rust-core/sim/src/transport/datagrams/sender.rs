@@ -24,6 +24,8 @@ pub(super) struct Sender {
     next_send: Time,
     /// A record is protected as it leaves, so under such a protocol all datagrams wait while keys are missing.
     lacks_keys: bool,
+    /// The protected message is confirmable, and a request has the turn.
+    gives_way: bool,
 }
 
 impl Sender {
@@ -38,7 +40,11 @@ impl Sender {
 
     /// When the protected message may leave, once the one before it has.
     fn next_start(&self) -> Option<Time> {
-        self.protecting.as_ref().map(|(done, ..)| self.next_send.max(*done))
+        self.protecting.as_ref().filter(|_| !self.gives_way).map(|(done, ..)| self.next_send.max(*done))
+    }
+
+    pub fn is_transferring(&self) -> bool {
+        self.transfer.is_some()
     }
 
     /// Returns whether `packet` belongs to the transfer that is under way.
@@ -80,8 +86,8 @@ impl Sender {
         message: MessageId,
         mut packet: Packet,
     ) {
-        let Path { confirms_blocks, block_size, .. } = peer.path;
-        if confirms_blocks && (packet.payload.len() > whole_limit || cx.settings.traffic.confirmable) {
+        let block_size = peer.path.block_size;
+        if is_confirmed(cx, &peer.path, whole_limit, &packet) {
             packet.header.set_type(MessageType::Confirmable);
             let client = Client::start(cx.now, packet, block_size, &mut cx.coap);
             self.transfer = Some((message, Box::new(client)));
@@ -92,14 +98,26 @@ impl Sender {
         }
     }
 
-    /// `ready` says that there are a route and, if the protocol needs them, keys.
-    pub fn advance(&mut self, cx: &mut Context, peer: &Peer, session: &mut dyn Session, ready: bool) {
+    /// `ready` says that there are a route and, if the protocol needs them, keys. `is_busy` says that a request has the turn.
+    pub fn advance(
+        &mut self,
+        cx: &mut Context,
+        peer: &Peer,
+        session: &mut dyn Session,
+        ready: bool,
+        is_busy: bool,
+    ) {
         let (path, capacity) = (peer.path, session.records().map(|records| records.capacity()));
         let whole_limit = path.whole_limit.min(capacity.unwrap_or(usize::MAX) - coap::MAX_OVERHEAD);
         self.lacks_keys = capacity.is_some() && session.keys() == Keys::Missing;
         let may_send = path.routed && !self.lacks_keys;
         self.retransmit(cx, peer);
         loop {
+            self.gives_way = is_busy
+                && self
+                    .protecting
+                    .as_ref()
+                    .is_some_and(|(.., packet)| is_confirmed(cx, &path, whole_limit, packet));
             if ready
                 && self.protecting.is_none()
                 && let Some((message, payload)) = self.waiting.pop()
@@ -138,6 +156,10 @@ impl Sender {
         let transfer = self.transfer.iter().map(|(message, _)| *message);
         waiting.chain(protecting).chain(transfer).chain(self.segments.front().map(|(message, _)| *message))
     }
+}
+
+fn is_confirmed(cx: &Context, path: &Path, whole_limit: usize, packet: &Packet) -> bool {
+    path.confirms_blocks && (packet.payload.len() > whole_limit || cx.settings.traffic.confirmable)
 }
 
 fn given_up(message: MessageId) -> Event {

@@ -1,0 +1,38 @@
+//! Gives a mesh's nodes their requests, commands and firmware update.
+
+use std::rc::Rc;
+
+use pqsim_base::ids::ROOT;
+
+use super::World;
+use crate::application::firmware::{Rollout, Updater, Vendor};
+use crate::application::{Readings, Requests};
+use crate::settings::Settings;
+
+impl World {
+    pub(super) fn add_services(&mut self, settings: &Rc<Settings>, nodes: u32) {
+        let (traffic, mut release) = (&settings.traffic, None);
+        if let Some(keys) = &settings.firmware {
+            let mut vendor = Vendor::new(settings.seed, settings.signer(&keys.signature));
+            let signed = vendor.release(keys.image.0 as usize).expect("a new key signs");
+            self.accounts().lifecycle.release(keys, signed.envelope.len());
+            release = Some((keys, Rc::new(vendor.anchor), Rc::new(signed)));
+        }
+        for (&id, node) in self.nodes.range_mut(..nodes) {
+            let sensors = if id == ROOT { 1..nodes } else { id..id + 1 };
+            if traffic.commands.is_some() || traffic.requests.is_some() {
+                let start = |sensor| (sensor, Readings::new(sensor, Rc::clone(settings), None).start);
+                node.add_service(Requests::new(&node.cx, sensors.clone().map(start)));
+            }
+            match (&release, node.path(ROOT)) {
+                (Some((_, anchor, _)), Some(path)) => {
+                    node.add_service(Updater::new(Rc::clone(anchor), path.block_size))
+                }
+                (Some((keys, _, signed)), None) => {
+                    node.add_service(Rollout::new(Rc::clone(signed), keys, sensors))
+                }
+                (None, _) => {}
+            }
+        }
+    }
+}
