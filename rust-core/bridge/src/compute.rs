@@ -1,7 +1,7 @@
 //! Single operations on a node's CPU, for protocols of the user's own.
 
 use anyhow::{Result, bail};
-use pqsim_crypto::{Kem, KeyPair, Scheme, Signer};
+use pqsim_crypto::{FirmwareSigner, Kem, KeyPair, Scheme, Signer};
 use pqsim_device::cpu::Job;
 
 use crate::convert::{time, timeout};
@@ -11,9 +11,9 @@ use crate::world::{Algorithm, World};
 
 impl Algorithm {
     fn from_name(name: &str) -> Result<Self> {
-        match (Kem::from_name(name), Signer::from_name(name)) {
+        match (Kem::from_name(name), FirmwareSigner::from_name(name)) {
             (Ok(kem), _) => Ok(Self::Kem(kem)),
-            (_, Ok(signer)) => Ok(Self::Signer(signer)),
+            (_, Ok(signer)) => Ok(Self::Signer(signer.verifier().clone())),
             (Err(error), _) if name.contains('+') => Err(error.into()),
             // The nearest name may be of either kind.
             (Err(error), _) => Err(Scheme::find(name).map_or_else(Into::into, |_| error.into())),
@@ -23,6 +23,10 @@ impl Algorithm {
     /// The public and the secret output, or `None` if the operation rejects its input.
     fn run(&self, job: &mut Job, operation: Operation, operands: &Operands) -> Result<Option<[Vec<u8>; 2]>> {
         let Operands { algorithm, key, data, signature } = *operands;
+        if matches!((self, operation), (Self::Signer(_), Operation::Keygen | Operation::Sign)) {
+            // The caller holds the secret key as bytes, so LMS and XMSS can only verify.
+            Signer::from_name(algorithm)?;
+        }
         let pair = |keys: KeyPair| Some([keys.public, keys.secret]);
         Ok(match (self, operation) {
             (Self::Kem(kem), Operation::Keygen) => pair(job.kem_keygen(kem)),

@@ -1,5 +1,6 @@
 //! Every scheme that pqsim offers. Sizes come from the code that computes each one.
 
+use std::marker::PhantomData;
 use std::sync::LazyLock;
 
 use der::oid::ObjectIdentifier;
@@ -12,6 +13,7 @@ use super::engine::liboqs::{OqsKem, OqsSignature};
 use super::engine::nist_curves::{secp256r1, secp384r1};
 use super::engine::rsa::Rsa;
 use super::engine::slh_dsa::{Hash, Parameters, SlhDsa};
+use super::engine::stateful::{self, Stateful};
 use super::engine::{Engine, KemEngine, SignatureEngine, ntru};
 use super::scheme::{Identifier, Spread};
 use super::{Kind, Scheme};
@@ -34,6 +36,7 @@ pub fn schemes() -> &'static [Scheme] {
         add_lattice_and_multivariate_signatures(&mut all);
         add_slh_dsa(&mut all);
         add_sphincs(&mut all);
+        add_stateful_signatures(&mut all);
         add_classical_signatures(&mut all);
         all
     });
@@ -214,6 +217,16 @@ fn add_sphincs(all: &mut Vec<Scheme>) {
     }
 }
 
+fn add_stateful_signatures(all: &mut Vec<Scheme>) {
+    let (lms, xmss) = (Family("LMS", "RFC 8554"), Family("XMSS", "RFC 8391"));
+    all.extend([
+        lms.stateful::<stateful::LmsH5W8>("LMS-SHA256-M32-H5-W8", 50),
+        lms.stateful::<stateful::LmsH10W4>("LMS-SHA256-M32-H10-W4", 51),
+        lms.stateful::<stateful::LmsH10W8>("LMS-SHA256-M32-H10-W8", 52),
+        xmss.stateful::<stateful::XmssH10>("XMSS-SHA2_10_256", 53),
+    ]);
+}
+
 fn add_classical_signatures(all: &mut Vec<Scheme>) {
     let ed25519 = Identifier::Registered(rfc8410::ID_ED_25519);
     let p256 = Identifier::Ecdsa { curve: rfc5912::SECP_256_R_1, signature: rfc5912::ECDSA_WITH_SHA_256 };
@@ -254,6 +267,7 @@ impl Family {
             signature_bytes: None,
             signature_spread: None,
             hash_based: None,
+            stateful: None,
             identifier: None,
             engine: Engine::Kem(Box::new(engine)),
         }
@@ -280,6 +294,7 @@ impl Family {
             signature_bytes: Some(sizes.signature),
             signature_spread: None,
             hash_based: None,
+            stateful: None,
             identifier: Some(identifier),
             engine: Engine::Signature(Box::new(engine)),
         }
@@ -298,6 +313,12 @@ impl Family {
             _ => 5,
         };
         Scheme { hash_based: Some(parameters), ..self.signature(name, Some(nist_level), identifier, engine) }
+    }
+
+    /// They have the level of the SLH-DSA sets whose hashes are as long.
+    fn stateful<S: stateful::Set + 'static>(self, name: &'static str, arc: u8) -> Scheme {
+        let scheme = self.signature(name, Some(5), Identifier::Private(arc), Stateful::<S>(PhantomData));
+        Scheme { stateful: Some(S::TREE), ..scheme }
     }
 
     fn liboqs(self, name: &'static str, identifier: Identifier) -> Option<Scheme> {

@@ -15,6 +15,11 @@ pub enum NameError {
     EmptyPart,
     #[error("a hybrid names `{0}` twice")]
     Repeated(&'static str),
+    #[error(
+        "`{0}` is stateful: each signature spends a one-time key, and only the signer of a firmware update keeps \
+         count of them. The hash-based scheme without state is SLH-DSA, such as `SLH-DSA-SHA2-128s`"
+    )]
+    Stateful(&'static str),
 }
 
 fn noun(kind: Kind) -> &'static str {

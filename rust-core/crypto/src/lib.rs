@@ -10,14 +10,17 @@ mod catalogue;
 pub mod certificate;
 pub mod conformance;
 mod engine;
+mod firmware;
 mod hybrid;
 mod kem;
 mod modelled;
+mod playback;
 mod progress;
 mod scheme;
 mod signer;
 
 pub use catalogue::schemes;
+pub use firmware::{FirmwareSigner, SigningKey};
 pub use hybrid::NameError;
 pub use kem::Kem;
 pub use progress::on_progress;
@@ -49,6 +52,10 @@ pub enum CryptoError {
     SecretKey,
     #[error("the ciphertext is not valid for this key")]
     Ciphertext,
+    #[error("a stateful scheme cannot sign with a secret key that is given as bytes")]
+    Stateful,
+    #[error("the key is exhausted: all its {signatures} one-time keys are spent. Choose a taller tree")]
+    Exhausted { signatures: u64 },
 }
 
 fn check_length(what: &'static str, bytes: &[u8], expected: usize) -> Result<(), CryptoError> {

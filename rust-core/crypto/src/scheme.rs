@@ -5,6 +5,7 @@ use std::fmt;
 use der::asn1::ObjectIdentifier;
 
 use super::engine::slh_dsa::Parameters;
+use super::engine::stateful::Tree;
 use super::engine::{Engine, KemEngine, SignatureEngine};
 
 /// What a scheme is for.
@@ -55,6 +56,8 @@ pub struct Scheme {
     /// Present where signatures differ in length.
     pub(super) signature_spread: Option<Spread>,
     pub(super) hash_based: Option<Parameters>,
+    /// Present for LMS and XMSS.
+    pub(super) stateful: Option<Tree>,
     pub(super) identifier: Option<Identifier>,
     pub(super) engine: Engine,
 }
@@ -87,10 +90,16 @@ impl Scheme {
         self.signature_spread.map(|spread| spread.mean_bytes.round() as usize).or(self.signature_bytes)
     }
 
-    /// The mean number of hash calls in an operation of an SLH-DSA or SPHINCS+ set, and `None` for any other.
+    /// How many one-time keys a stateful scheme has. `None` for any other.
+    pub fn signatures_per_key(&self) -> Option<u64> {
+        self.stateful.map(|tree| 1 << tree.height)
+    }
+
+    /// The mean number of hash calls in an operation of a hash-based set, and `None` for any other. For LMS and XMSS it
+    /// counts blocks of SHA-256, of which most calls in SLH-DSA-SHA2-128 take one. For SLH-DSA and SPHINCS+,
     /// `Sign` is **uncached**: the signer keeps only its secret key, and rebuilds the top tree each time.
     pub fn hash_calls(&self, operation: Operation) -> Option<f64> {
-        let parameters = self.hash_based?;
+        let Some(parameters) = self.hash_based else { return self.stateful?.blocks(operation) };
         match operation {
             Operation::Keygen => Some(parameters.keygen_hash_calls()),
             Operation::Sign => Some(parameters.sign_hash_calls()),

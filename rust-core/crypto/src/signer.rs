@@ -18,8 +18,17 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// A signature scheme of the catalogue, or a hybrid `A+B`.
+    /// A signature scheme of the catalogue, or a hybrid `A+B`. LMS and XMSS need a `FirmwareSigner`.
     pub fn from_name(name: &str) -> Result<Self, NameError> {
+        let signer = Self::stateful_or_not(name)?;
+        signer.stateful_part().map_or(Ok(signer), |part| Err(NameError::Stateful(part.name)))
+    }
+
+    fn stateful_part(&self) -> Option<&'static Scheme> {
+        self.parts.iter().copied().find(|part| part.stateful.is_some())
+    }
+
+    pub(super) fn stateful_or_not(name: &str) -> Result<Self, NameError> {
         Ok(Self { parts: hybrid::parse(name, Kind::Signature)?, modelled: false })
     }
 
@@ -59,28 +68,56 @@ impl Signer {
     pub fn keygen(&self, rng: &mut dyn Rng) -> KeyPair {
         let mut whole = KeyPair::default();
         for scheme in &self.parts {
-            let part = if self.modelled {
-                modelled::keygen(scheme.public_key_bytes, scheme.secret_key_bytes, rng)
-            } else {
-                scheme.signature_engine().keygen(rng)
-            };
+            let part = self.keygen_part(scheme, rng);
             append(&mut whole.public, part.public);
             append(&mut whole.secret, part.secret);
         }
         whole
     }
 
+    pub(super) fn keygen_part(&self, scheme: &Scheme, rng: &mut dyn Rng) -> KeyPair {
+        if self.modelled {
+            modelled::keygen(scheme.public_key_bytes, scheme.secret_key_bytes, rng)
+        } else {
+            scheme.signature_engine().keygen(rng)
+        }
+    }
+
     pub fn sign(&self, mut secret: &[u8], message: &[u8], rng: &mut dyn Rng) -> Result<Vec<u8>, CryptoError> {
+        if self.stateful_part().is_some() {
+            return Err(CryptoError::Stateful);
+        }
         check_length("secret key", secret, self.secret_key_bytes())?;
+        self.join_signatures(message, |index, message| {
+            let scheme = self.parts[index];
+            self.sign_part(scheme, take(&mut secret, scheme.secret_key_bytes), message, rng)
+        })
+    }
+
+    pub(super) fn sign_part(
+        &self,
+        scheme: &Scheme,
+        secret: &[u8],
+        message: &[u8],
+        rng: &mut dyn Rng,
+    ) -> Result<Vec<u8>, CryptoError> {
+        if self.modelled {
+            modelled::sign(scheme, secret, message, rng)
+        } else {
+            scheme.signature_engine().sign(secret, message, rng)
+        }
+    }
+
+    /// `sign` is given each part's place in turn, and what that part must sign.
+    pub(super) fn join_signatures(
+        &self,
+        message: &[u8],
+        mut sign: impl FnMut(usize, &[u8]) -> Result<Vec<u8>, CryptoError>,
+    ) -> Result<Vec<u8>, CryptoError> {
         let message = self.bind(message);
         let mut whole = Vec::new();
-        for (index, scheme) in self.parts.iter().enumerate() {
-            let secret = take(&mut secret, scheme.secret_key_bytes);
-            let part = if self.modelled {
-                modelled::sign(scheme, secret, &message, rng)?
-            } else {
-                scheme.signature_engine().sign(secret, &message, rng)?
-            };
+        for index in 0..self.parts.len() {
+            let part = sign(index, &message)?;
             if self.has_prefix(index) {
                 let length = u16::try_from(part.len()).expect("signatures of varying length are short");
                 whole.extend(length.to_be_bytes());

@@ -14,6 +14,8 @@ pub(super) struct Builtin {
     pub name: &'static str,
     pub description: &'static str,
     pub role: Role,
+    /// Its measurements enter no trial, so that they can test the estimates of LMS and XMSS.
+    pub held_out: bool,
     measurements: Option<&'static str>,
     /// What `validation/board-model` wrote. It fills the measurements' gaps, and never lends or enters a trial.
     emulated: Option<&'static str>,
@@ -83,6 +85,7 @@ const BARE: Builtin = Builtin {
     name: "",
     description: "",
     role: Role::Profile,
+    held_out: false,
     measurements: None,
     emulated: None,
     same_code: |_| true,
@@ -122,7 +125,7 @@ const C6: Builtin = Builtin {
     ..BARE
 };
 
-pub(super) const BUILTINS: [Builtin; 14] = [
+pub(super) const BUILTINS: [Builtin; 15] = [
     // Two timings of unknown code are too little to lend.
     Builtin {
         name: "esp32-p4",
@@ -216,6 +219,32 @@ pub(super) const BUILTINS: [Builtin; 14] = [
                 "The ESP32-S3's classical baselines rest on mbedTLS (it has no ECC hardware), which takes over 40 times \
                  the cycles of tuned code on a Cortex-M4, so post-quantum schemes can look cheaper than classical ones here.",
             )
+        },
+        ..BARE
+    },
+    Builtin {
+        name: "esp32-pico",
+        description: "ESP32-PICO-V3-02 at 240 MHz; one study's own libraries with software SHA-256, LMS and XMSS among them",
+        held_out: true,
+        measurements: Some(include_str!("../data/devices/esp32-pico.csv")),
+        derived: Some(include_str!("../data/devices/derived/esp32-pico.csv")),
+        platform: Platform {
+            instruction_set: "Xtensa",
+            library: "pqc-esp32-experiments",
+            tuned: false,
+            microcontroller: true,
+        },
+        clock_mhz: Some(240.0),
+        caveat: |task| {
+            if task.is_classical() {
+                Some(
+                    "No classical scheme was measured on esp32-pico, so its curves follow mbedTLS on an ESP32-S3, which is slow software.",
+                )
+            } else {
+                task.is_stateful().then_some(
+                    "On esp32-pico, LMS and XMSS hash in software. With its SHA accelerator they verify 3 to 5 times as fast.",
+                )
+            }
         },
         ..BARE
     },

@@ -40,9 +40,10 @@ impl Measurements {
         Ok(Self { board, extends: extends.transpose().map_err(ImportError::new)?, notes })
     }
 
-    /// Those of the built-in profiles and donors.
+    /// Those of the built-in profiles and donors that the rules and their ranges were made with.
     pub fn builtin() -> impl Iterator<Item = Self> {
-        let measured = builtin::boards().filter(|(_, board)| !board.timings.is_empty());
+        let measured =
+            builtin::boards().filter(|(builtin, board)| !board.timings.is_empty() && !builtin.held_out);
         measured.map(|(_, board)| Self { board: board.clone(), extends: None, notes: Vec::new() })
     }
 

@@ -149,6 +149,17 @@ impl Task {
         FACTS[self.0].family
     }
 
+    pub fn is_stateful(self) -> bool {
+        self.scheme().signatures_per_key().is_some()
+    }
+
+    /// The operation whose family and level show how fast a board hashes for this one. LMS and XMSS call only SHA-256, as
+    /// SLH-DSA-SHA2 does at the first level. Any other operation stands for itself.
+    pub fn hashes_like(self) -> Self {
+        let slh_dsa = || Self::named("SLH-DSA-SHA2-128f", self.operation());
+        self.is_stateful().then(slh_dsa).flatten().unwrap_or(self)
+    }
+
     pub fn workload(self) -> Workload {
         FACTS[self.0].workload
     }

@@ -88,7 +88,7 @@ pub(super) fn run(
     may_lend: impl Fn(&str) -> bool,
     mut report: impl FnMut(Hidden<'static, '_>, Guess),
 ) {
-    for (_, board) in builtin::boards().filter(|(builtin, _)| builtin.name != DESKTOP) {
+    for (_, board) in builtin::boards().filter(|(builtin, _)| builtin.name != DESKTOP && !builtin.held_out) {
         // The two Cortex-M4 boards share rows, so one would give away the other's hidden measurements.
         let is_same_core = |name: &str| name.starts_with(&board.name) || board.name.starts_with(name);
         let pool = Pool::new(

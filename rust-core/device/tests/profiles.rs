@@ -221,6 +221,23 @@ fn hash_based_sets_follow_sphincs_and_their_hash_calls() {
     assert_eq!(cost(&m4, "SLH-DSA-SHA2-128s", Verify).basis, Basis::Estimated);
 }
 
+/// The study's signer also rebuilds parts of its tree, which the rule's does not, so signing is left out.
+#[test]
+fn slh_dsa_predicts_the_measured_lms_and_xmss() {
+    let rows = include_str!("../data/devices/esp32-pico.csv").lines();
+    let rest: Vec<&str> = rows.filter(|row| !row.starts_with("LMS") && !row.starts_with("XMSS")).collect();
+    let without = Profile::from_measurements("rest", &rest.join("\n"), &Default::default()).unwrap();
+    let pico = profile("esp32-pico");
+    let stateful = every_cost(&pico).filter(|(scheme, ..)| scheme.signatures_per_key().is_some());
+    for (scheme, operation, measured) in stateful.filter(|(_, operation, _)| *operation != Sign) {
+        let estimate = cost(&without, scheme.name, operation);
+        assert_eq!((measured.basis, estimate.basis), (Basis::Measured, Basis::Estimated));
+        let ratio = estimate.time.div_duration_f64(measured.time);
+        println!("{scheme} {operation}: {ratio:.2}");
+        assert!((1.0 / 1.25..1.25).contains(&ratio), "{scheme} {operation}: {ratio}");
+    }
+}
+
 #[test]
 fn the_time_of_two_hashes_predicts_an_emulated_set_that_is_hidden() {
     let rows = include_str!("../data/devices/emulated/esp32-p4.csv").lines();

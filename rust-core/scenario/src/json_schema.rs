@@ -57,8 +57,9 @@ fn allow(section: &mut Value, key: &str, value: Value) {
 /// the types do not know.
 fn visit(schema: &mut Value, key: &str, all: &mut Map<String, Value>) {
     let Value::Object(keywords) = schema else { return };
-    let names =
-        |kind| schemes().iter().filter(|scheme| scheme.kind == kind).map(|scheme| scheme.name).collect();
+    let usable =
+        schemes().iter().filter(|scheme| key.contains("firmware") || scheme.signatures_per_key().is_none());
+    let names = |kind| usable.filter(|scheme| scheme.kind == kind).map(|scheme| scheme.name).collect();
     let examples: Vec<_> = match key.rsplit('.').next() {
         Some("kem") => names(Kind::Kem),
         Some("signature" | "countersignature") => names(Kind::Signature),

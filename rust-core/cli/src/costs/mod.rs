@@ -5,7 +5,7 @@ mod bench;
 mod devices;
 
 use pqsim_base::names::fold;
-use pqsim_crypto::{Kem, Scheme, Signer, schemes};
+use pqsim_crypto::{FirmwareSigner, Kem, Scheme, schemes};
 
 use crate::failure::Failure;
 
@@ -37,7 +37,7 @@ fn select(names: &[String]) -> Result<Vec<&'static Scheme>, Failure> {
         let before = wanted.len();
         wanted.extend(schemes().iter().filter(|scheme| fold(scheme.family) == fold(name)));
         wanted.extend(Kem::from_name(name).iter().flat_map(Kem::parts));
-        wanted.extend(Signer::from_name(name).iter().flat_map(Signer::parts));
+        wanted.extend(FirmwareSigner::from_name(name).iter().flat_map(|signer| signer.verifier().parts()));
         if wanted.len() == before {
             wanted.push(Scheme::find(name).map_err(Failure::bad_input)?);
         }

@@ -1,12 +1,10 @@
 //! NIST's test vectors, and the forms of verification that they use and no protocol here does.
 
 pub mod acvp;
-mod playback;
-
-pub use playback::Playback;
 
 use super::Scheme;
 use super::engine::Engine;
+pub use super::playback::Playback;
 
 /// ML-DSA's `Verify` with a context string (FIPS 204, algorithm 3). `None` for a scheme that does not offer it.
 pub fn verify_with_context(

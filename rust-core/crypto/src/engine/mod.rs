@@ -11,6 +11,7 @@ pub mod nist_curves;
 pub mod ntru;
 pub mod rsa;
 pub mod slh_dsa;
+pub mod stateful;
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -60,6 +61,11 @@ pub trait SignatureEngine: Send + Sync {
     fn sign(&self, secret: &[u8], message: &[u8], rng: &mut dyn Rng) -> Result<Vec<u8>, CryptoError>;
     fn verify(&self, public: &[u8], message: &[u8], signature: &[u8]) -> bool;
 
+    /// A stateful scheme's public key, and what signs under it.
+    fn one_time_keys(&self, _rng: &mut dyn Rng) -> Option<(Vec<u8>, Box<dyn OneTimeKeys>)> {
+        None
+    }
+
     /// See `conformance::verify_with_context`.
     fn verify_with_context(
         &self,
@@ -75,6 +81,12 @@ pub trait SignatureEngine: Send + Sync {
     fn verify_internal(&self, _public: &[u8], _message: &[u8], _signature: &[u8]) -> Option<bool> {
         None
     }
+}
+
+/// The leaves of a stateful scheme's tree.
+pub trait OneTimeKeys {
+    /// Spends one. `None` if none is left.
+    fn sign_with_next(&mut self, message: &[u8], rng: &mut dyn Rng) -> Option<Vec<u8>>;
 }
 
 /// The secret keys used last, in their expanded form. Expanding a classical key costs as much as signing with it,

@@ -1,6 +1,6 @@
 //! The catalogue, and the names that users type.
 
-use pqsim_crypto::{Kem, Kind, NameError, Operation, Scheme, Signer, schemes};
+use pqsim_crypto::{FirmwareSigner, Kem, Kind, NameError, Operation, Scheme, Signer, schemes};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -12,7 +12,7 @@ fn every_family_is_complete() {
     assert_eq!(
         counts.join(", "),
         "3 ML-KEM, 3 Kyber, 3 HQC, 10 Classic-McEliece, 3 BIKE, 6 FrodoKEM, 1 NTRU-Prime, 6 NTRU, 3 ECDH, \
-         3 ML-DSA, 3 Dilithium, 4 Falcon, 4 MAYO, 18 SLH-DSA, 12 SPHINCS+, 1 EdDSA, 2 ECDSA, 3 RSA"
+         3 ML-DSA, 3 Dilithium, 4 Falcon, 4 MAYO, 18 SLH-DSA, 12 SPHINCS+, 3 LMS, 1 XMSS, 1 EdDSA, 2 ECDSA, 3 RSA"
     );
 }
 
@@ -32,6 +32,8 @@ fn sizes_and_levels_are_the_specifications() {
         ("SLH-DSA-SHA2-128s", Some(1), 32, 64, 7856),
         ("SLH-DSA-SHAKE-256f", Some(5), 64, 128, 49856),
         ("SLH-DSA-SHAKE-192-24", Some(3), 48, 96, 7752),
+        ("LMS-SHA256-M32-H10-W4", Some(5), 56, 60, 2508),
+        ("XMSS-SHA2_10_256", Some(5), 68, 136, 2500),
         ("ECDSA-P256", None, 65, 32, 64),
         ("RSA-3072", None, 384, 384, 384),
     ] {
@@ -60,7 +62,7 @@ fn the_manual_lists_every_scheme_with_its_sizes() {
 #[test]
 fn only_hash_based_schemes_count_hash_calls() {
     for scheme in schemes() {
-        let hash_based = ["SLH-DSA", "SPHINCS+"].contains(&scheme.family);
+        let hash_based = ["SLH-DSA", "SPHINCS+", "LMS", "XMSS"].contains(&scheme.family);
         for &operation in scheme.kind.operations() {
             assert_eq!(scheme.hash_calls(operation).is_some(), hash_based, "{scheme}");
         }
@@ -87,7 +89,7 @@ fn every_name_resolves_alone_and_on_either_side_of_a_hybrid() {
     for scheme in schemes() {
         let resolve = |name: String| match scheme.kind {
             Kind::Kem => Kem::from_name(&name).map(|kem| kem.to_string()),
-            Kind::Signature => Signer::from_name(&name).map(|signer| signer.to_string()),
+            Kind::Signature => FirmwareSigner::from_name(&name).map(|signer| signer.to_string()),
         };
         for typed in
             [scheme.name.to_uppercase().replace('-', "_"), scheme.name.to_lowercase().replace('-', " ")]

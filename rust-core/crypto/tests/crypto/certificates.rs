@@ -6,7 +6,7 @@ use std::process::Command;
 use der::Decode;
 use pqsim_base::random::stream;
 use pqsim_crypto::certificate::{Authority, CertificateError, Certified, verify};
-use pqsim_crypto::{Kind, Signer, schemes};
+use pqsim_crypto::{Kind, Signer};
 use pqsim_needs::needs;
 use pqsim_testing::flipped;
 use proptest::prelude::*;
@@ -38,7 +38,7 @@ const SAMPLE: [&str; 6] =
 
 #[test]
 fn a_certificate_gives_back_its_subject_and_key() {
-    let all = schemes().iter().filter(|scheme| scheme.kind == Kind::Signature);
+    let all = crate::stateless().filter(|scheme| scheme.kind == Kind::Signature);
     for signer in all.map(|scheme| signer(scheme.name).modelled()).chain(SAMPLE.map(signer)) {
         let Issued { authority, public_key, der } = issue(&signer, 1);
         let expected = Certified { subject: "node-7".to_owned(), public_key };
@@ -89,7 +89,7 @@ fn each_scheme_has_an_identifier_of_its_own() {
         let der = issue(&signer(name).modelled(), 1).der;
         Certificate::from_der(&der).unwrap().signature_algorithm().oid.to_string()
     };
-    let own = schemes().iter().filter(|scheme| scheme.kind == Kind::Signature && scheme.family != "RSA");
+    let own = crate::stateless().filter(|scheme| scheme.kind == Kind::Signature && scheme.family != "RSA");
     let mut oids: Vec<_> = own.map(|scheme| oid(scheme.name)).collect();
     oids.sort();
     assert!(oids.windows(2).all(|pair| pair[0] != pair[1]));

@@ -5,11 +5,18 @@ mod catalogue;
 mod certificates;
 mod draft_sets;
 mod schemes;
+mod stateful;
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
+use pqsim_crypto::Scheme;
 use serde_json::Value;
+
+/// The schemes that a `Kem` or a `Signer` can be.
+pub fn stateless() -> impl Iterator<Item = &'static Scheme> {
+    pqsim_crypto::schemes().iter().filter(|scheme| scheme.signatures_per_key().is_none())
+}
 
 pub fn parameter_set(case: &Value) -> &str {
     case["parameterSet"].as_str().unwrap()

@@ -1,7 +1,7 @@
 //! What must hold for every scheme, real and modelled, and for hybrids.
 
 use pqsim_base::random::stream;
-use pqsim_crypto::{CryptoError, Kem, Kind, Scheme, Signer, schemes};
+use pqsim_crypto::{CryptoError, Kem, Kind, Scheme, Signer};
 use pqsim_needs::needs;
 use pqsim_testing::{flipped, some_bits};
 use rand::Rng;
@@ -124,7 +124,7 @@ fn check(name: &str, kind: Kind, modelled: bool) {
 }
 
 fn check_real(chosen: impl Fn(&Scheme) -> bool) {
-    let chosen: Vec<_> = schemes().iter().filter(|scheme| chosen(scheme)).collect();
+    let chosen: Vec<_> = crate::stateless().filter(|scheme| chosen(scheme)).collect();
     assert!(!chosen.is_empty());
     chosen.iter().for_each(|scheme| check(scheme.name, scheme.kind, false));
 }
@@ -147,7 +147,7 @@ fn every_other_signature_scheme() {
 
 #[test]
 fn every_scheme_modelled() {
-    schemes().iter().for_each(|scheme| check(scheme.name, scheme.kind, true));
+    crate::stateless().for_each(|scheme| check(scheme.name, scheme.kind, true));
 }
 
 #[test]

@@ -104,10 +104,13 @@ impl<'a> Measured<'a> {
     fn by_hash_calls(&self, task: Task) -> Option<OwnFigure> {
         let calls = task.hash_calls()?;
         // The security level sets the length of each hash's input, and the operation sets the mix of hashes.
+        let like = task.hashes_like();
         let distance = |other: Task| {
-            (other.scheme().nist_level != task.scheme().nist_level, other.operation() != task.operation())
+            let level = other.hashes_like().scheme().nist_level != like.scheme().nist_level;
+            ((level, other.family() != task.family()), other.operation() != task.operation())
         };
-        let family = self.rows().filter(|(other, _)| other.family() == task.family());
+        let family =
+            self.rows().filter(|(other, _)| [task.family(), like.family()].contains(&other.family()));
         let rates: Vec<(Task, f64)> =
             family.filter_map(|(other, seconds)| Some((other, seconds / other.hash_calls()?))).collect();
         let from = rates.iter().map(|&(other, _)| other).min_by_key(|&other| distance(other))?;

@@ -129,10 +129,11 @@ impl<'a> Pool<'a> {
             }
         };
         let (rule, log_ratio, anchor) = link.scale(task, lent);
-        let lacks_family = !donor.families.contains(&task.family());
+        let family = task.hashes_like().family();
+        let lacks_family = !donor.families.contains(&family);
         // Where no other donor has the family, their estimates come from the last resort too, by a longer way.
         let is_alternative =
-            |other: &&Donor| !std::ptr::eq(*other, donor) && other.families.contains(&task.family());
+            |other: &&Donor| !std::ptr::eq(*other, donor) && other.families.contains(&family);
         let preference = match (rule, &origin) {
             (Rule::OtherSets | Rule::OtherOperations, Origin::Own(_)) => Preference::FamilyAnchors,
             _ if link.last_resort && self.donors.iter().any(is_alternative) => Preference::LastResort,

@@ -73,7 +73,7 @@ fn mutual() -> Settings {
 fn every_algorithm_that_fits_completes_and_the_others_are_refused() {
     let settings = Settings { intermediates: 0, ..mutual() };
     let mut refused = Vec::new();
-    for scheme in schemes() {
+    for scheme in schemes().iter().filter(|scheme| scheme.signatures_per_key().is_none()) {
         let algorithms = match scheme.kind {
             Kind::Kem => suite(scheme.name, "Ed25519"),
             Kind::Signature => suite("X25519", scheme.name),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use pqsim_crypto::{Kem, Signer};
+use pqsim_crypto::{FirmwareSigner, Kem, Signer};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -32,7 +32,7 @@ macro_rules! named {
         impl Setting for Named<$type> {}
     )+};
 }
-named!(Kem, Signer);
+named!(Kem, Signer, FirmwareSigner);
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Words")]

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use cpu_time::ProcessTime;
 use pqsim_base::random::{self, Stream};
-use pqsim_crypto::{Kem, Kind, Operation, Scheme, Signer};
+use pqsim_crypto::{FirmwareSigner, Kem, Kind, Operation, Scheme, Signer};
 use rand::Rng;
 
 /// About the size of a sensor reading or a handshake's transcript hash.
@@ -58,6 +58,7 @@ impl Round {
         let rng = &mut random::stream(self.number.into(), 0, scheme.name);
         match scheme.kind {
             Kind::Kem => self.kem(&Kem::from_name(scheme.name)?, rng),
+            Kind::Signature if scheme.signatures_per_key().is_some() => self.stateful_signer(scheme, rng),
             Kind::Signature if is_slow(scheme) => self.slow_signer(&Signer::from_name(scheme.name)?, rng),
             Kind::Signature => self.signer(&Signer::from_name(scheme.name)?, rng),
         }
@@ -82,15 +83,28 @@ impl Round {
         let (keygen, keys) = self.repeat(Operation::Keygen, |_| Ok(signer.keygen(rng)))?;
         let (sign, signatures) =
             self.repeat(Operation::Sign, |run| Ok(signer.sign(&keys[0].secret, &message(run), rng)?))?;
+        Ok(vec![keygen, sign, self.verify(signer, &keys[0].public, &signatures)?])
+    }
+
+    /// Signing is timed only until the first key is exhausted.
+    fn stateful_signer(&self, scheme: &Scheme, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
+        let signer = FirmwareSigner::from_name(scheme.name)?;
+        let (keygen, mut keys) = self.repeat(Operation::Keygen, |_| Ok(signer.generate(rng)))?;
+        let (key, leaves) = (&mut keys[0], scheme.signatures_per_key().unwrap_or(u64::MAX) as usize);
+        let (sign, signatures) =
+            self.repeat_at_most(leaves, Operation::Sign, |run| Ok(key.sign(&message(run), rng)?))?;
+        let verify = self.verify(signer.verifier(), key.public(), &signatures)?;
+        let remark = (scheme.family == "XMSS").then_some("building the tree plus signing with it");
+        Ok(vec![keygen, Samples { remark, ..sign }, verify])
+    }
+
+    fn verify(&self, signer: &Signer, public: &[u8], signatures: &[Vec<u8>]) -> anyhow::Result<Samples> {
         let (verify, _) = self.repeat(Operation::Verify, |run| {
             let run = run % signatures.len();
-            ensure!(
-                signer.verify(&keys[0].public, &message(run), &signatures[run]),
-                "a valid signature was rejected"
-            );
+            ensure!(signer.verify(public, &message(run), &signatures[run]), "a valid signature was rejected");
             Ok(())
         })?;
-        Ok(vec![keygen, sign, verify])
+        Ok(verify)
     }
 
     fn slow_signer(&self, signer: &Signer, rng: &mut Stream) -> anyhow::Result<Vec<Samples>> {
@@ -127,10 +141,19 @@ impl Round {
     fn repeat<T>(
         &self,
         operation: Operation,
+        work: impl FnMut(usize) -> anyhow::Result<T>,
+    ) -> anyhow::Result<(Samples, Vec<T>)> {
+        self.repeat_at_most(usize::MAX, operation, work)
+    }
+
+    fn repeat_at_most<T>(
+        &self,
+        runs: usize,
+        operation: Operation,
         mut work: impl FnMut(usize) -> anyhow::Result<T>,
     ) -> anyhow::Result<(Samples, Vec<T>)> {
         let (mut micros, mut results, mut spent) = (Vec::new(), Vec::new(), Duration::ZERO);
-        for run in 0.. {
+        for run in 0..runs {
             let start = ProcessTime::now();
             let result = black_box(work(run)?);
             let time = start.elapsed().saturating_sub(self.overhead);

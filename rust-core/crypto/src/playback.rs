@@ -1,4 +1,4 @@
-//! A generator that hands a scheme a test vector's seeds.
+//! A generator that hands a scheme seeds that are already known, such as a test vector's.
 
 use std::convert::Infallible;
 
@@ -8,13 +8,20 @@ pub struct Playback {
 }
 
 impl Playback {
+    pub(crate) fn new(seeds: Vec<u8>) -> Self {
+        Self { left: seeds.into_iter(), overdrawn: false }
+    }
+
     /// What `operation` gives, if it drew all of `seeds` and no more.
     pub fn exactly<T>(seeds: Vec<u8>, operation: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        let mut playback = Self { left: seeds.into_iter(), overdrawn: false };
+        let mut playback = Self::new(seeds);
         let result = operation(&mut playback);
         (!playback.overdrawn && playback.left.len() == 0).then_some(result)
     }
 }
+
+/// Some crates accept no other kind of generator.
+impl rand::TryCryptoRng for Playback {}
 
 impl rand::TryRng for Playback {
     type Error = Infallible;
