@@ -63,15 +63,17 @@ impl Need {
     }
 }
 
-/// A warning if one of the scheme's operations alone needs more than `ram_bytes`.
+/// A warning if one of the scheme's `operations` alone needs more than `ram_bytes`.
 pub(super) fn warning(
     device: &str,
     ram_bytes: u64,
-    scheme: &Scheme,
+    (scheme, operations): (&Scheme, &[Operation]),
     own: impl Fn(Task) -> Option<u64>,
 ) -> Option<String> {
     let need = |task: Task| Need::new(task, &own);
-    let too_large: Vec<Task> = Task::of(scheme).filter(|&task| need(task).bytes() > ram_bytes).collect();
+    let too_large: Vec<Task> = Task::of(scheme)
+        .filter(|&task| operations.contains(&task.operation()) && need(task).bytes() > ram_bytes)
+        .collect();
     let worst = *too_large.iter().max_by_key(|&&task| need(task).bytes())?;
 
     let kib = |bytes: u64| bytes.div_ceil(1024);

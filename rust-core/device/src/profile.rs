@@ -143,7 +143,12 @@ impl Profile {
     /// Says why the scheme cannot fit the board's RAM. Silence does not prove that it fits: the application and
     /// the network stack need RAM too, and many schemes have no known working memory.
     pub fn memory_warning(&self, scheme: &Scheme) -> Option<String> {
-        memory::warning(&self.name, self.ram_bytes?, scheme, |task| self.working_bytes(task))
+        self.memory_warning_for(scheme, scheme.kind.operations())
+    }
+
+    /// The same where the board does only some of its operations.
+    pub fn memory_warning_for(&self, scheme: &Scheme, operations: &[Operation]) -> Option<String> {
+        memory::warning(&self.name, self.ram_bytes?, (scheme, operations), |task| self.working_bytes(task))
     }
 
     /// `None` if the scheme has no such operation.

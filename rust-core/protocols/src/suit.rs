@@ -159,7 +159,7 @@ fn digest(bytes: &[u8]) -> Vec<u8> {
     cbor![(SHA_256, Bytes(&Hash::Sha256.digest(bytes)))]
 }
 
-/// It names the algorithm by its number in IANA's COSE registry.
+/// It names the algorithm by its number in IANA's COSE registry. That of HSS would not suit LMS's single tree.
 fn protected_header(signer: &Signer) -> Vec<u8> {
     let algorithm = match signer.to_string().as_str() {
         "ECDSA-P256" => -7,
@@ -168,7 +168,6 @@ fn protected_header(signer: &Signer) -> Vec<u8> {
         "ML-DSA-44" => -48,
         "ML-DSA-65" => -49,
         "ML-DSA-87" => -50,
-        name if name.starts_with("LMS") && signer.parts().len() == 1 => -46,
         _ => PRIVATE_ALGORITHM,
     };
     cbor![Map(1), 1, algorithm]

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use pqsim_crypto::Operation;
 use pqsim_sim::settings::Settings;
 
 use crate::Resolved;
@@ -11,7 +12,7 @@ use crate::Resolved;
 const MAX_EXCHANGES: f64 = 5e6;
 
 /// The nodes must have been counted.
-pub fn resolve(resolved: &mut Resolved) -> Result<()> {
+pub fn resolve(resolved: &Resolved) -> Result<()> {
     let Settings { duration, traffic, firmware, .. } = &resolved.spec.settings;
     let sensors = f64::from(resolved.spec.nodes() - 1);
     for (name, keys) in [("commands", &traffic.commands), ("requests", &traffic.requests)] {
@@ -21,8 +22,17 @@ pub fn resolve(resolved: &mut Resolved) -> Result<()> {
             "traffic.{name}.interval: a run would make {count:.0} {name}; the limit is {MAX_EXCHANGES}"
         );
     }
-    let Some(firmware) = firmware.clone() else { return Ok(()) };
-    ensure!(firmware.time < *duration, "firmware.time: at {} the run of {duration} is over", firmware.time);
-    resolved.add_uses(&Rc::clone(&resolved.spec.node_device), firmware.signature.0.parts());
+    if let Some(time) = firmware.as_ref().map(|keys| keys.time) {
+        ensure!(time < *duration, "firmware.time: at {time} the run of {duration} is over");
+    }
     Ok(())
+}
+
+/// Notes that the sensors run the vendor's schemes. They only verify, so only that must fit their RAM. Returns the warnings
+/// where it does not.
+pub fn add_vendors_schemes(resolved: &mut Resolved) -> Vec<String> {
+    let Some(firmware) = resolved.spec.settings.firmware.clone() else { return Vec::new() };
+    let (device, schemes) = (Rc::clone(&resolved.spec.node_device), firmware.signature.0.verifier().parts());
+    resolved.add_uses(&device, schemes);
+    schemes.iter().filter_map(|scheme| device.memory_warning_for(scheme, &[Operation::Verify])).collect()
 }

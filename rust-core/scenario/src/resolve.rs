@@ -7,7 +7,7 @@ use pqsim_sim::spec::Spec;
 
 use crate::inputs::Inputs;
 use crate::resolved::{Resolved, profile, protocol};
-use crate::{mesh, program, vehicles, wired};
+use crate::{lifecycle, mesh, program, vehicles, wired};
 
 const VERSION: u32 = 1;
 
@@ -58,8 +58,9 @@ pub fn resolve(mut settings: Settings, given: Vec<String>, inputs: &mut Inputs) 
     if ["security.protocol", "security.kem"].iter().all(|key| resolved.sets(key)) {
         resolved.spec.suites().iter().try_for_each(|suite| (protocol.check)(settings, suite))?;
     }
-    let too_large =
+    let mut too_large =
         Vec::from_iter(resolved.uses.iter().filter_map(|(device, scheme)| device.memory_warning(scheme)));
+    too_large.extend(lifecycle::add_vendors_schemes(&mut resolved));
     resolved.spec.fits = too_large.is_empty();
     resolved.warnings.extend(too_large);
     Ok(resolved)

@@ -8,7 +8,7 @@ use pqsim_sim::accounts::{Absence, Figure, Results, column};
 use crate::{IDEAL, number, run};
 
 const PROTOCOLS: [&str; 4] = ["none", "signed", "edhoc", "dtls13"];
-const SIGNATURES: [&str; 4] = ["ECDSA-P256", "ML-DSA-44", "Falcon-512", "Ed25519"];
+const SIGNATURES: [&str; 4] = ["ECDSA-P256", "ML-DSA-44", "LMS-SHA256-M32-H5-W8", "Falcon-512"];
 
 /// Of modelled cryptography, unless `rest` sets the engine.
 fn mesh(nodes: u32, protocol: &str, rest: &str) -> Results {
@@ -60,8 +60,7 @@ fn a_command_and_its_response_have_the_sizes_of_their_formats() {
 
 #[test]
 fn commands_are_in_none_of_the_readings_columns() {
-    let [without, with] =
-        ["", "traffic: {commands: {interval: 7s}}"].map(|traffic| mesh(3, "none", traffic));
+    let [without, with] = ["", "traffic: {commands: {interval: 7s}}"].map(|traffic| mesh(3, "none", traffic));
     for column in [column::messages_sent, column::bytes_per_delivery] {
         assert_eq!(number(&without, column), number(&with, column), "{column}");
     }

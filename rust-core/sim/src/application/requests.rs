@@ -55,6 +55,14 @@ impl Requests {
         }
         requests
     }
+
+    /// Returns the sensor whose turn is next, and draws its following one.
+    fn take_due(&mut self, traffic: &Traffic) -> Option<NodeId> {
+        let (due, sensor) = self.due.pop_first()?;
+        let gap = traffic.gap(keys(traffic, self.kind)?.interval, &mut self.flows.get_mut(&sensor)?.random);
+        self.due.insert((due + gap.max(Duration::from_nanos(1)), sensor));
+        Some(sensor)
+    }
 }
 
 impl Service for Requests {
@@ -64,9 +72,8 @@ impl Service for Requests {
 
     fn poll(&mut self, cx: &mut Context) -> Option<(NodeId, Request)> {
         self.next_due().filter(|due| *due <= cx.now)?;
-        let ((due, sensor), traffic) = (self.due.pop_first()?, &cx.settings.traffic);
+        let (sensor, traffic) = (self.take_due(&cx.settings.traffic)?, &cx.settings.traffic);
         let (Flow { random, made }, keys) = (self.flows.get_mut(&sensor)?, keys(traffic, self.kind)?);
-        self.due.insert((due + traffic.gap(keys.interval, random).max(Duration::from_nanos(1)), sensor));
         let (label, mut packet) =
             (self.kind.label(sensor, *made), coap::post(MessageType::Confirmable, &coap::REQUESTS));
         *made += 1;
@@ -95,5 +102,17 @@ impl Service for Requests {
         let mut response = coap::response(ResponseType::Changed);
         response.payload = response_to(&request.payload, keys);
         Some(response)
+    }
+
+    fn lose_power(&mut self, cx: &mut Context) {
+        let open = std::mem::take(&mut self.expected).into_keys();
+        cx.events.extend(open.map(|message| Event::Drop { message, cause: Loss::NodeKilled }));
+    }
+
+    /// Those that fell due meanwhile are never made.
+    fn boot(&mut self, cx: &mut Context) {
+        while self.next_due().is_some_and(|due| due < cx.now) {
+            self.take_due(&cx.settings.traffic);
+        }
     }
 }

@@ -18,4 +18,9 @@ pub trait Service {
 
     /// `None` if the resource is not one of its own.
     fn serve(&mut self, cx: &mut Context, peer: NodeId, request: &Packet) -> Option<Packet>;
+
+    /// It forgets what it has in RAM. Its open requests get no answers.
+    fn lose_power(&mut self, cx: &mut Context);
+
+    fn boot(&mut self, _: &mut Context) {}
 }

@@ -13,7 +13,9 @@ impl World {
     pub(super) fn add_services(&mut self, settings: &Rc<Settings>, nodes: u32) {
         let (traffic, mut release) = (&settings.traffic, None);
         if let Some(keys) = &settings.firmware {
-            let mut vendor = Vendor::new(settings.seed, settings.signer(&keys.signature));
+            let signer = keys.signature.0.clone();
+            let mut vendor =
+                Vendor::new(settings.seed, &if settings.is_modelled() { signer.modelled() } else { signer });
             let signed = vendor.release(keys.image.0 as usize).expect("a new key signs");
             self.accounts().lifecycle.release(keys, signed.envelope.len());
             release = Some((keys, Rc::new(vendor.anchor), Rc::new(signed)));

@@ -116,4 +116,10 @@ impl Service for Rollout {
         self.places.entry(peer).and_modify(|until| *until = cx.now + SILENCE);
         Some(coap::serve_block(request, &self.copy_for(cx, peer, part)))
     }
+
+    /// The release and the reports are in its storage.
+    fn lose_power(&mut self, cx: &mut Context) {
+        self.sensors.values_mut().for_each(|sensor| sensor.is_being_told = false);
+        self.queue.extend(std::mem::take(&mut self.places).into_keys().map(|sensor| (cx.now, sensor)));
+    }
 }

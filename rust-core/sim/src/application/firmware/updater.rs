@@ -127,4 +127,12 @@ impl Service for Updater {
         }
         Some(coap::response(ResponseType::Changed))
     }
+
+    /// Only installed firmware is kept. A download starts afresh at the root's next notice.
+    fn lose_power(&mut self, _: &mut Context) {
+        if !matches!(self.state, State::Over(true)) {
+            self.state = State::Idle;
+        }
+        (self.due, self.failures) = (None, 0);
+    }
 }
