@@ -57,6 +57,14 @@ RunMesh(pqsim::World& world)
                                            &MeshNode::Kill,
                                            &node);
         }
+        if (settings.nodes[id].power_cut >= 0)
+        {
+            Simulator::ScheduleWithContext(id,
+                                           NanoSeconds(settings.nodes[id].power_cut),
+                                           &MeshNode::CutPower,
+                                           &node,
+                                           NanoSeconds(settings.outage));
+        }
     }
 
     RunInSteps(settings.duration, [&] {

@@ -5,6 +5,7 @@
 #include "../model/pqc-bridge.h"
 
 #include "ns3/inet6-socket-address.h"
+#include "ns3/pointer.h"
 #include "ns3/pqc-datagram-tag.h"
 #include "ns3/single-model-spectrum-channel.h"
 #include "ns3/udp-socket-factory.h"
@@ -107,6 +108,7 @@ MeshNode::Kill()
     m_world.kill(pqcbridge::Now(), m_id);
     m_alive = false;
     m_timer.Cancel();
+    m_boot.Cancel();
     if (m_backhaul)
     {
         m_backhaul->Kill(m_id);
@@ -115,6 +117,50 @@ MeshNode::Kill()
     auto phy = m_radio->GetPhy();
     phy->GetChannel()->RemoveRx(phy);
     phy->SetChannel(CreateObject<SingleModelSpectrumChannel>());
+}
+
+void
+MeshNode::CutPower(Time outage)
+{
+    if (!m_alive)
+    {
+        return;
+    }
+    ReportQueue(pqsim::LinkLoss::NodeKilled);
+    Apply(m_world.cut_power(pqcbridge::Now(), m_id));
+    m_alive = false;
+    m_routing->PowerOff();
+    // The fast channel takes no radio back, so this one stays on it and loses every frame. Its MAC
+    // empties the queue into a channel of its own.
+    auto phy = m_radio->GetPhy();
+    PointerValue errors;
+    phy->GetAttribute("PostReceptionErrorModel", errors);
+    m_boot = Simulator::Schedule(outage,
+                                 &MeshNode::Boot,
+                                 this,
+                                 phy->GetChannel(),
+                                 errors.Get<ErrorModel>());
+    auto deaf = CreateObject<RateErrorModel>();
+    deaf->SetUnit(RateErrorModel::ERROR_UNIT_PACKET);
+    deaf->SetRate(1);
+    phy->SetAttribute("PostReceptionErrorModel", PointerValue(deaf));
+    phy->SetChannel(CreateObject<SingleModelSpectrumChannel>());
+}
+
+void
+MeshNode::Boot(Ptr<SpectrumChannel> channel, Ptr<ErrorModel> errors)
+{
+    if (!m_guard->GetQueue().empty())
+    {
+        throw std::runtime_error("ns-3 has not emptied the MAC queue of node " +
+                                 std::to_string(m_id) +
+                                 " during the power cut; raise faults.power_cut.outage");
+    }
+    m_radio->GetPhy()->SetChannel(channel);
+    m_radio->GetPhy()->SetAttribute("PostReceptionErrorModel", PointerValue(errors));
+    m_alive = true;
+    Apply(m_world.restore_power(pqcbridge::Now(), m_id));
+    m_routing->PowerOn();
 }
 
 void

@@ -7,11 +7,13 @@
 #include "mesh-network.h"
 #include "tcp-links.h"
 
+#include "ns3/error-model.h"
 #include "ns3/ipv6-l3-protocol.h"
 #include "ns3/pqc-lr-wpan-guard.h"
 #include "ns3/pqc-rpl-routing.h"
 #include "ns3/sixlowpan-net-device.h"
 #include "ns3/socket.h"
+#include "ns3/spectrum-channel.h"
 
 #include <optional>
 
@@ -39,8 +41,11 @@ class MeshNode
 
     void OnSignal(size_t connection, pqsim::TcpSignal signal, rust::Slice<const uint8_t> bytes);
 
-    /// Silences the node at once, as a power cut would.
+    /// Silences the node at once, and for good.
     void Kill();
+
+    /// Silences the node, and boots it again after @p outage.
+    void CutPower(Time outage);
 
     /// Throws if the radio has stopped working, since no result of such a run could be trusted.
     void CheckRadio() const;
@@ -55,6 +60,7 @@ class MeshNode
         int64_t datagram;
     };
 
+    void Boot(Ptr<SpectrumChannel> channel, Ptr<ErrorModel> errors);
     void Apply(const pqsim::Step& step);
     void Send(const pqsim::Output& datagram);
     void OnTimeout();
@@ -91,6 +97,7 @@ class MeshNode
     Ptr<Socket> m_socket;
     EventId m_timer;
     bool m_alive{true};
+    EventId m_boot;
     /// The datagram of the frame received last, which the next acknowledgement belongs to.
     int64_t m_received;
     std::optional<SentFrame> m_awaitedAck;

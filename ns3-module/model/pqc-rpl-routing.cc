@@ -17,6 +17,8 @@
 #include "ns3/node.h"
 #include "ns3/uinteger.h"
 
+#include <utility>
+
 namespace ns3
 {
 
@@ -227,6 +229,10 @@ PqcRplRouting::Start()
                                                 m_root,
                                                 settings,
                                                 pqcbridge::DrawSeed(m_random))});
+    if (m_beforeCut)
+    {
+        m_core->router->count_on_from(*std::exchange(m_beforeCut, nullptr)->router);
+    }
     m_core->router->allow_for(m_hopDelay.GetNanoSeconds());
     m_core->router->delay_daos(m_daoDelay.GetNanoSeconds());
     m_socket = Socket::CreateSocket(m_ipv6->GetObject<Node>(), Ipv6RawSocketFactory::GetTypeId());
@@ -261,6 +267,22 @@ PqcRplRouting::Stop()
     m_parent = Ipv6Address::GetAny();
     m_connected = false;
     m_routeTrace(m_parent, m_connected);
+}
+
+void
+PqcRplRouting::PowerOff()
+{
+    if (m_core)
+    {
+        m_beforeCut = std::move(m_core);
+        Stop();
+    }
+}
+
+void
+PqcRplRouting::PowerOn()
+{
+    Start();
 }
 
 void

@@ -90,6 +90,12 @@ class PqcRplRouting : public Ipv6RoutingProtocol
     /// Hands a message to the protocol.
     void Accept(const Message& message);
 
+    /// Stops the protocol as a power cut would. Only its counters are kept, as if in flash.
+    void PowerOff();
+
+    /// Starts it again after PowerOff(), with no neighbours and no routes.
+    void PowerOn();
+
     /// The link-local group of all RPL nodes.
     static Ipv6Address GetAllNodesAddress();
 
@@ -145,6 +151,7 @@ class PqcRplRouting : public Ipv6RoutingProtocol
     uint8_t m_dioRedundancy;
 
     std::unique_ptr<Core> m_core; //!< Null while stopped.
+    std::unique_ptr<Core> m_beforeCut; //!< Null unless the power is off.
     Ptr<Ipv6L3Protocol> m_ipv6;
     Ptr<UniformRandomVariable> m_random;
     Ptr<Socket> m_socket;

@@ -68,6 +68,7 @@ pub mod ffi {
             settings: RplSettings,
             seed: u64,
         ) -> Result<Box<RplRouter>>;
+        fn count_on_from(&mut self, earlier: &RplRouter) -> Result<()>;
         fn allow_for(&mut self, hop_delay: i64) -> Result<()>;
         fn delay_daos(&mut self, delay: i64) -> Result<()>;
         fn route(&mut self, now: i64, destination: Ipv6, previous_hop: Ipv6) -> Result<Ipv6>;
@@ -105,6 +106,8 @@ pub mod ffi {
         position: [f64; 3],
         /// When it dies, or negative.
         kill: i64,
+        /// When it loses its power, or negative.
+        power_cut: i64,
     }
 
     struct MeshSettings {
@@ -132,6 +135,8 @@ pub mod ffi {
         signed_routing: bool,
         routing_delay: i64,
         dao_delay: i64,
+        /// How long a power cut lasts.
+        outage: i64,
         /// It has no clients if there is none. Its server is the node after the mesh's last.
         backhaul: LinkSettings,
     }
@@ -522,6 +527,8 @@ pub mod ffi {
         fn handle_control_out(&mut self, now: i64, node: u32, message: Control) -> Result<Step>;
         fn handle_control_in(&mut self, now: i64, node: u32, message: Control) -> Result<Step>;
         fn kill(&mut self, now: i64, node: u32) -> Result<()>;
+        fn cut_power(&mut self, now: i64, node: u32) -> Result<Step>;
+        fn restore_power(&mut self, now: i64, node: u32) -> Result<Step>;
         fn broadcast(
             &mut self,
             now: i64,

@@ -76,7 +76,12 @@ impl World {
             let (network, security) = (&settings.network, &settings.security);
             let (radio, limits, signed_routing) =
                 (&network.radio, &network.limits, security.routing == Routing::Signed);
-            let node = |(node, position)| MeshNodeSettings { position, kill: kill(settings, node) };
+            let cut = settings.faults.power_cut.as_ref();
+            let node = |(node, position)| MeshNodeSettings {
+                position,
+                kill: kill(settings, node),
+                power_cut: cut.filter(|cut| cut.cuts(node)).map_or(-1, |cut| span(cut.time)),
+            };
             let routing_delay = || {
                 hop_delay(
                     settings,
@@ -109,6 +114,7 @@ impl World {
                 signed_routing,
                 routing_delay: if signed_routing { nanoseconds(routing_delay()) } else { 0 },
                 dao_delay: span(network.rpl.dao_delay),
+                outage: cut.map_or(0, |cut| span(cut.outage)),
                 backhaul: spec.cloud.as_ref().map(backhaul).unwrap_or_default(),
             })
         })

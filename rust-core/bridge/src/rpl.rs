@@ -31,6 +31,10 @@ pub fn new_rpl_router(
 }
 
 impl RplRouter {
+    pub fn count_on_from(&mut self, earlier: &Self) -> Result<()> {
+        guard_action(|| self.0.count_on_from(&earlier.0))
+    }
+
     pub fn allow_for(&mut self, hop_delay: i64) -> Result<()> {
         guard_action(|| self.0.allow_for(time(hop_delay).0))
     }

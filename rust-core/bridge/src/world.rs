@@ -166,6 +166,14 @@ impl World {
         self.step(now, node, Input::Kill).map(drop)
     }
 
+    pub(crate) fn cut_power(&mut self, now: i64, node: u32) -> Result<Step> {
+        self.step(now, node, Input::PowerOff)
+    }
+
+    pub(crate) fn restore_power(&mut self, now: i64, node: u32) -> Result<Step> {
+        self.step(now, node, Input::PowerOn)
+    }
+
     pub(crate) fn report_radio(&mut self, now: i64, node: u32, state: RadioState) -> Result<()> {
         self.reports += 1;
         if self.reports.is_multiple_of(REPORTS_PER_PROGRESS) {

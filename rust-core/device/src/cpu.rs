@@ -72,6 +72,12 @@ impl Cpu {
         Job { cpu: self, purpose, queued: now, done: now, prefers_verifier: false }
     }
 
+    /// Abandons all that is queued, as a power cut does.
+    pub fn stop(&mut self, now: Time) {
+        self.ends.clear();
+        self.cores.iter_mut().chain(&mut self.verifiers).for_each(|free| *free = now);
+    }
+
     pub fn profile(&self) -> &Rc<Profile> {
         &self.profile
     }

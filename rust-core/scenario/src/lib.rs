@@ -13,6 +13,7 @@ mod mesh_radio;
 mod placement;
 pub mod plan;
 mod positions;
+mod power_cut;
 mod program;
 mod range;
 mod resolve;

@@ -11,7 +11,7 @@ use pqsim_sim::timeouts;
 
 use crate::inputs::Inputs;
 use crate::range::{longest, span, within};
-use crate::{Resolved, fixed, lifecycle, mesh_radio, placement, wired};
+use crate::{Resolved, fixed, lifecycle, mesh_radio, placement, power_cut, wired};
 
 pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
     placement::resolve(resolved, inputs)?;
@@ -79,7 +79,7 @@ pub fn resolve(resolved: &mut Resolved, inputs: &mut Inputs) -> Result<()> {
     };
     spec.settings.security.handshake_timeout =
         security.handshake_timeout.or_else(|| Some(longest(suites.iter().map(timeout))));
-    Ok(())
+    power_cut::resolve(resolved)
 }
 
 fn check_trickle(keys: &Rpl) -> Result<()> {

@@ -32,6 +32,8 @@ pub struct Context {
     pub suites: Vec<usize>,
     /// How many handshakes it has taken part in.
     pub handshakes: u32,
+    /// By peer, the number of the last message that it signed. A reboot keeps this, or its next would be taken for replays.
+    pub signed: BTreeMap<NodeId, u64>,
     pub events: Vec<Event>,
     pub(crate) agenda: Agenda,
 }
@@ -69,6 +71,7 @@ impl Context {
             coap: Messenger::new(random::stream(seed, id, "coap")),
             suites: Vec::new(),
             handshakes: 0,
+            signed: BTreeMap::new(),
             events: Vec::new(),
             agenda: Agenda::default(),
         }

@@ -181,7 +181,8 @@ pub enum Loss {
     Rejected,
     /// A copy of a message that has arrived, or one too old to tell.
     Replayed,
-    /// The sender had no keys: its queue overflowed, it gave up on the handshake, or the run ended.
+    /// The sender had no keys: its queue overflowed, it gave up on the handshake, or the run ended. Or the receiver had
+    /// dropped the keys.
     NoKeys,
     /// The sender had no route until its queue overflowed or the run ended, or a forwarder had none.
     NoRoute,
@@ -203,7 +204,7 @@ pub enum Loss {
     FalseAck,
     /// It went round a loop.
     HopLimit,
-    /// It was in a node when that died.
+    /// It was in a node when that died or lost its power.
     NodeKilled,
     /// It arrived changed, and nothing protected it.
     Corrupted,

@@ -97,6 +97,11 @@ impl Endpoint {
             .retain(|connection| !(connection.role() == Role::Client && connection.is_under_way()));
     }
 
+    /// Forgets its connections, and tells the peer nothing. Its tickets stay.
+    pub fn forget_connections(&mut self) {
+        self.connections.clear();
+    }
+
     pub fn is_connecting(&self) -> bool {
         self.connections
             .iter()

@@ -110,6 +110,13 @@ impl Router {
         root
     }
 
+    /// Takes over the counters of the router that ran before a reboot. If they started afresh, its ancestors would take
+    /// its DAOs for old ones. A new DTSN asks the children that it still has for theirs (RFC 6550 §9.6).
+    pub fn count_on_from(&mut self, earlier: &Self) {
+        (self.dtsn, self.path_sequence) = (earlier.dtsn, earlier.path_sequence);
+        self.dtsn.advance();
+    }
+
     /// Lengthens the timers for DAOs that take this long to sign, send and verify on each hop.
     pub fn allow_for(&mut self, hop_delay: Duration) {
         (self.hop_delay, self.advertiser.patience) = (hop_delay, 2 * hop_delay);

@@ -47,6 +47,16 @@ impl Grid {
         Self { side, routers, dead: Vec::new(), loss, now: Time::ZERO, random: stream(seed, 0, "loss") }
     }
 
+    fn reboot(&mut self, node: usize) {
+        let random = stream(self.random.random(), node as u32, "rpl");
+        let mut router = match node {
+            0 => Router::root(self.now, global(0), Config::default(), random),
+            _ => Router::node(self.now, global(node), random),
+        };
+        router.count_on_from(&self.routers[node]);
+        self.routers[node] = router;
+    }
+
     fn alive(&self) -> Vec<usize> {
         (0..self.routers.len()).filter(|node| !self.dead.contains(node)).collect()
     }
@@ -134,6 +144,20 @@ proptest! {
         grid.exchange_traffic(8);
         grid.loss = 0.0;
         grid.run(60);
+        for node in grid.alive() {
+            prop_assert!(grid.routers[node].is_connected());
+            prop_assert!(grid.send(node, 0).is_some(), "no way up from {node}");
+            prop_assert!(grid.send(0, node).is_some(), "no way down to {node}");
+        }
+    }
+
+    /// Their neighbours have noticed nothing, and no route is due to be refreshed.
+    #[test]
+    fn routes_form_again_when_any_nodes_reboot(seed: u64, nodes in prop::collection::btree_set(0..16_usize, 1..8)) {
+        let mut grid = Grid::new(4, Objective::Mrhof, 0.0, seed);
+        grid.run(120);
+        nodes.into_iter().for_each(|node| grid.reboot(node));
+        grid.run(120);
         for node in grid.alive() {
             prop_assert!(grid.routers[node].is_connected());
             prop_assert!(grid.send(node, 0).is_some(), "no way up from {node}");

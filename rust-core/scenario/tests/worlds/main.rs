@@ -5,6 +5,7 @@ mod edhoc;
 mod extension;
 mod lifecycle;
 mod network;
+mod power_cut;
 mod vehicles;
 
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! An adapter whose network is in memory. Every node is one hop from every other, and nothing collides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ use rand::RngExt;
 enum Due {
     Timeout,
     Radio(RadioState),
+    PowerOff,
+    PowerOn,
     Datagram(NodeId, Option<DatagramId>, Vec<u8>),
     FrameStart(u64, wsmp::Address, Vec<u8>),
     Frame(NodeId, u64, wsmp::Address, Vec<u8>),
@@ -42,9 +44,18 @@ struct Network {
     clients: BTreeMap<ConnectionId, NodeId>,
     stations: Vec<NodeId>,
     channel_free: Time,
+    without_power: BTreeSet<NodeId>,
+    sent: Capture,
 }
 
-pub fn run(Resolved { spec, roads, .. }: &Resolved) -> Results {
+/// Each datagram with its sender.
+type Capture = Vec<(NodeId, Vec<u8>)>;
+
+pub fn run(resolved: &Resolved) -> Results {
+    run_and_capture(resolved).0
+}
+
+pub fn run_and_capture(Resolved { spec, roads, .. }: &Resolved) -> (Results, Capture) {
     let road = roads.as_ref().map(|roads| match *roads {
         Roads::Highway { cars, length_m, lanes, speed_m_s } => {
             Highway::new(spec.settings.seed, cars, length_m, lanes, speed_m_s)
@@ -53,15 +64,28 @@ pub fn run(Resolved { spec, roads, .. }: &Resolved) -> Results {
     });
     let (spec, end) = (Rc::new(spec.clone()), Time(spec.settings.duration.duration()));
     let world = World::new(&spec, road.as_ref().map(|road| road as &dyn Road));
-    let (now, agenda, added, timers, clients, stations, channel_free) = Default::default();
-    let mut network =
-        Network { spec, world, road, now, agenda, added, timers, clients, stations, channel_free };
+    let (now, agenda, added, timers, clients, stations, channel_free, without_power, sent) =
+        Default::default();
+    let mut network = Network {
+        spec,
+        world,
+        road,
+        now,
+        agenda,
+        added,
+        timers,
+        clients,
+        stations,
+        channel_free,
+        without_power,
+        sent,
+    };
     network.start();
     while let Some(((now, _), (node, due))) = network.agenda.pop_first().filter(|((at, _), _)| *at < end) {
         network.now = now;
         network.perform(node, due);
     }
-    network.world.finish(end, true)
+    (network.world.finish(end, true), network.sent)
 }
 
 impl Network {
@@ -74,6 +98,13 @@ impl Network {
             (0..nodes).for_each(|node| self.perform(node, Due::Radio(RadioState::Listening)));
             (1..nodes).for_each(|node| self.step(node, Input::Route { parent: Some(ROOT), routed: true }));
         }
+        if let Some(cut) = self.spec.settings.faults.power_cut.clone() {
+            for node in (0..nodes).filter(|&node| cut.cuts(node)) {
+                let [off, on] = cut.times();
+                self.add(off, node, Due::PowerOff);
+                self.add(on, node, Due::PowerOn);
+            }
+        }
     }
 
     fn add(&mut self, at: Time, node: NodeId, due: Due) -> (Time, u64) {
@@ -84,6 +115,18 @@ impl Network {
 
     fn perform(&mut self, node: NodeId, due: Due) {
         match due {
+            Due::PowerOff => {
+                self.without_power.insert(node);
+                self.step(node, Input::PowerOff);
+            }
+            Due::PowerOn => {
+                self.without_power.remove(&node);
+                self.step(node, Input::PowerOn);
+                if node != ROOT {
+                    self.step(node, Input::Route { parent: Some(ROOT), routed: true });
+                }
+            }
+            Due::Datagram(..) if self.without_power.contains(&node) => {}
             Due::Timeout => self.step(node, Input::Timeout),
             Due::Radio(state) => {
                 self.world.observe(self.now, node, Observation::Radio(state));
@@ -167,6 +210,7 @@ impl Network {
             self.world.observe(self.now, from, Observation::FrameSent { psdu_bytes, label });
             self.world.observe(self.now, to, Observation::FrameReceived { psdu_bytes, label });
         }
+        self.sent.push((from, bytes.clone()));
         // Here `faults.loss` takes whole datagrams.
         let mut random = random::stream(self.spec.settings.seed, from, &format!("loss {label:?}"));
         if !random.random_bool(self.spec.settings.faults.loss.0) {

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use pqsim_base::table::Cell;
 use serde::{Deserialize, Serialize};
 
-use super::{backhaul, connections, figures, lifecycle, migration, routing, vehicles};
+use super::{backhaul, connections, figures, lifecycle, migration, recovery, routing, vehicles};
 
 /// Begins the name of each figure that a user's program adds.
 pub const PROGRAM_PREFIX: &str = "program_";
@@ -212,13 +212,14 @@ pub mod column {
     pub use super::lifecycle::names::*;
     pub use super::lifecycle::requests::names::*;
     pub use super::migration::names::*;
+    pub use super::recovery::names::*;
     pub use super::routing::names::*;
     pub use super::vehicles::names::*;
     pub use super::vehicles::safety::names::*;
 }
 
 /// The columns in their order, by the runs that fill them.
-pub fn column_groups() -> [(&'static str, &'static [Column]); 11] {
+pub fn column_groups() -> [(&'static str, &'static [Column]); 12] {
     static LOSSES: LazyLock<Vec<Column>> =
         LazyLock::new(|| figures::losses().map(|(_, column)| column).collect());
     [
@@ -232,6 +233,7 @@ pub fn column_groups() -> [(&'static str, &'static [Column]); 11] {
         ("Commands", lifecycle::commands::COLUMNS),
         ("Requests", lifecycle::requests::COLUMNS),
         ("A firmware update", lifecycle::COLUMNS),
+        ("A power cut", recovery::COLUMNS),
         ("Crypto-agility", migration::COLUMNS),
     ]
 }

@@ -245,7 +245,7 @@ impl Lifecycle {
 
     /// The steady state begins with the readings', and ends by their rule, but with the slowest round trip.
     fn window(&self, kind: Exchange, from: Time, end: Time) -> Window {
-        let steady = self.of(kind).filter(|asked| asked.at >= from);
+        let steady = self.of(kind).filter(|asked| (from..=end).contains(&asked.at));
         let slowest = steady.filter_map(|asked| asked.round_trip).max().unwrap_or_default();
         Window::closed_early(from, end, slowest)
     }
@@ -257,8 +257,9 @@ impl Lifecycle {
     /// `None` if the run has nothing of this.
     pub(super) fn close(self, recorder: &mut Recorder, end: Time) -> Option<Closed> {
         self.kinds.first()?;
-        let from = recorder.window(end).from;
-        let windows = [Exchange::Command, Exchange::Request].map(|kind| (kind, self.window(kind, from, end)));
+        let (from, until) = (recorder.window(end).from, recorder.start_up.steady_until.unwrap_or(end));
+        let windows =
+            [Exchange::Command, Exchange::Request].map(|kind| (kind, self.window(kind, from, until)));
         let mut tallies: BTreeMap<Exchange, Tally> = BTreeMap::new();
         for (kind, window) in windows.iter().filter(|(kind, _)| self.kinds.contains(kind)) {
             let steady = self.of(*kind).filter(|asked| window.contains(asked.at));

@@ -18,6 +18,7 @@ mod migration;
 mod nodes;
 mod percentiles;
 mod recorder;
+mod recovery;
 mod results;
 mod routing;
 mod sockets;
@@ -45,6 +46,7 @@ pub use percentiles::percentile_ms;
 use pqsim_base::ids::{MessageId, NodeId, ROOT};
 use pqsim_base::time::Time;
 pub use recorder::{DatagramId, Recorder, Scope};
+use recovery::Recovery;
 pub use results::Results;
 use routing::Routing;
 pub use sockets::Segment;
@@ -95,6 +97,7 @@ pub struct Accounts {
     backhaul: Option<Backhaul>,
     routing: Option<Routing>,
     migration: Option<Migration>,
+    recovery: Option<Recovery>,
     pub(crate) lifecycle: Lifecycle,
     pub(crate) vehicles: Option<Vehicles>,
 }
@@ -115,6 +118,7 @@ impl Accounts {
             backhaul,
             routing,
             migration,
+            recovery: None,
             lifecycle: Lifecycle::default(),
             vehicles,
         }
@@ -138,6 +142,9 @@ impl Accounts {
         recorder.scope.computes |=
             settings.security.routing == settings::Routing::Signed || settings.firmware.is_some();
         settings.warm_up.into_iter().for_each(|warm_up| recorder.set_warm_up(warm_up.duration()));
+        let cut = settings.faults.power_cut.as_ref();
+        let ends_steady_state = cut.filter(|cut| settings.warm_up.is_none_or(|warm_up| warm_up < cut.time));
+        recorder.start_up.steady_until = ends_steady_state.map(|cut| cut.times()[0]);
         if !spec.fits {
             recorder.raise(Concern::DoesNotFit);
         }
@@ -152,6 +159,7 @@ impl Accounts {
         let negotiation = if is_tls { Negotiation::EachAlgorithm } else { Negotiation::WholeSuites };
         Self {
             link: spec.link,
+            recovery: cut.cloned().map(Recovery::new),
             lifecycle: Lifecycle::new(settings),
             backhaul,
             routing: (kind == Kind::Mesh).then(|| Routing::new(settings)),
@@ -317,6 +325,7 @@ impl Accounts {
     pub(crate) fn finish(mut self, end: Time, trace: bool) -> Results {
         let lifecycle = self.lifecycle.close(&mut self.recorder, end);
         let routing = self.routing.map(|routing| routing.figures(&self.recorder));
+        let recovery = self.recovery.map(|recovery| recovery.close(&self.recorder));
         let tls = self
             .backhaul
             .as_ref()
@@ -328,6 +337,10 @@ impl Accounts {
             None => self.recorder.finish(end, trace),
         };
         results.row.extend(routing.into_iter().flatten());
+        if let Some((figures, sensors)) = recovery {
+            results.row.extend(figures);
+            results.tables.push(("recovery.csv", sensors));
+        }
         self.backhaul.into_iter().for_each(|backhaul| backhaul.add_to(&mut results, end, trace));
         if has_tls {
             self.connections.add_to(&mut results);

@@ -18,6 +18,7 @@ pub struct NodeRecord {
     /// When it first had a route.
     pub joined: Option<Time>,
     pub killed: Option<Time>,
+    pub lost_power: Option<Time>,
     /// When it began to have something to send. By default, at its first message.
     pub started: Option<Time>,
     /// While this is set, its new messages stay out of the steady-state figures.
@@ -138,6 +139,7 @@ pub struct RadioRecord {
     whole_run: StateTimes,
     pub(super) steady: StateTimes,
     steady_from: Time,
+    pub(super) steady_until: Option<Time>,
     /// The time of the frames that reached it and were addressed to it.
     pub(super) addressed: Duration,
     /// Frames that found the MAC queue full.
@@ -153,7 +155,8 @@ impl RadioRecord {
 
     pub fn enter(&mut self, now: Time, state: RadioState) {
         self.whole_run.0[self.state as usize] += now - self.since;
-        self.steady.0[self.state as usize] += now - self.since.max(self.steady_from);
+        self.steady.0[self.state as usize] +=
+            self.steady_until.map_or(now, |until| until.min(now)) - self.since.max(self.steady_from);
         (self.state, self.since) = (state, now);
     }
 

@@ -175,6 +175,7 @@ impl Recorder {
         if let (Some(radio), Some(warm_up)) = (&mut node.radio, self.start_up.warm_up) {
             radio.restart(Time(warm_up));
         }
+        node.radio.iter_mut().for_each(|radio| radio.steady_until = self.start_up.steady_until);
         self.nodes.insert(id, node);
     }
 

@@ -42,6 +42,8 @@ struct Flow {
 pub(super) struct StartUp {
     /// `None` leaves it to the flows.
     pub warm_up: Option<Duration>,
+    /// A power cut ends the steady state, which would otherwise depend on how long the run goes on after it.
+    pub steady_until: Option<Time>,
     flows: BTreeMap<FlowId, Flow>,
     last_message: Time,
 }
@@ -49,7 +51,7 @@ pub(super) struct StartUp {
 impl StartUp {
     pub fn message_generated(&mut self, now: Time, flow: FlowId) {
         self.flows.entry(flow).or_insert(Flow { first_message: now, first_delivery: None });
-        self.last_message = self.last_message.max(now);
+        self.last_message = self.last_message.max(self.steady_until.map_or(now, |until| until.min(now)));
     }
 
     /// Returns whether this prolongs the warm-up.
@@ -102,11 +104,11 @@ impl Recorder {
     /// The last messages have had no time to arrive, and counting them as lost would punish a short run. So the window
     /// closes as long before the end as the slowest message took, but keeps at least half of its length.
     pub fn window(&self, end: Time) -> Window {
-        let from = self.start_up.end();
+        let (from, end) = (self.start_up.end(), self.start_up.steady_until.unwrap_or(end));
         let steady = |message: &Message| message.generated >= from && !self.start_up.is_late_starter(message);
         let slowest = |message: Message| {
             let last = message.receipts.iter().filter_map(|receipt| receipt.fate.arrived).max()?;
-            Some(last - message.generated)
+            (last <= end).then(|| last - message.generated)
         };
         let slowest = self.messages.iter().filter(steady).filter_map(slowest).max().unwrap_or_default();
         Window::closed_early(from, end, slowest)

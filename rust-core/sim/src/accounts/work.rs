@@ -110,10 +110,12 @@ pub(super) struct WorkTotals {
 }
 
 impl Recorder {
-    /// The operations as far as they got before the run ended or their node was killed.
+    /// The operations as far as they got before the run ended, or their node lost its power or was killed.
     pub(super) fn work_until(&self, end: Time) -> impl Iterator<Item = (NodeId, Work)> {
         self.work.iter().filter_map(move |(node, work)| {
-            let stop = self.node(node).killed.unwrap_or(end);
+            let record = self.node(node);
+            let cut = record.lost_power.filter(|cut| work.queued <= *cut);
+            let stop = cut.or(record.killed).unwrap_or(end);
             (work.start < stop).then(|| (node, Work { cost: work.cost.min(stop - work.start), ..work }))
         })
     }

@@ -25,6 +25,9 @@ pub trait Application {
         true
     }
 
+    /// Its node has been without power until now.
+    fn boot(&mut self, _: &mut Context) {}
+
     /// The message that is due.
     fn take(&mut self) -> Vec<u8>;
 }

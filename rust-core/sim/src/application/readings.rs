@@ -9,6 +9,7 @@ use pqsim_base::time::Time;
 use rand::{Rng, RngExt};
 
 use super::Application;
+use crate::context::Context;
 use crate::replay::{Reading, Replay};
 use crate::settings::Settings;
 
@@ -47,6 +48,17 @@ impl Readings {
 impl Application for Readings {
     fn next_due(&self) -> Option<Time> {
         self.next
+    }
+
+    /// The readings of the outage are never made. A file's go on at their times, and others start as after any boot.
+    fn boot(&mut self, cx: &mut Context) {
+        if self.replay.is_none() {
+            let window = cx.settings.faults.power_cut.as_ref().map(|cut| cut.start_window.duration());
+            self.next = Some(cx.now + window.unwrap_or_default().mul_f64(cx.random.stream("boot").random()));
+        }
+        while self.next.is_some_and(|due| due < cx.now) {
+            self.take();
+        }
     }
 
     fn take(&mut self) -> Vec<u8> {

@@ -7,6 +7,7 @@ mod certificate_tests;
 #[cfg(test)]
 mod datagram_tests;
 mod pair;
+mod power;
 #[cfg(test)]
 mod routing_tests;
 mod services;

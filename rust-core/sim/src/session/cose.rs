@@ -10,6 +10,7 @@ use crate::event::Loss;
 
 pub struct Cose {
     peer: NodeId,
+    /// Since the node booted.
     signed: u64,
     verifier: Verifier,
 }
@@ -25,8 +26,9 @@ impl Session for Cose {
         let identity = cx.directory.identity(cx.id, None);
         let is_due = self.signed.is_multiple_of(cx.settings.security.certificate_every.unwrap_or(1).into());
         let credentials = if is_due { identity.contact.policy.credentials } else { Credentials::ByReference };
+        let sequence = *cx.signed.entry(self.peer).and_modify(|last| *last += 1).or_default();
         let (bytes, ready) = cx.compute(Purpose::Message(message.id), |job| {
-            cose::sign(job, &identity, credentials, self.signed, message.payload)
+            cose::sign(job, &identity, credentials, sequence, message.payload)
         });
         self.signed += 1;
         Ok(Sealed { bytes, ready, ..Sealed::default() })

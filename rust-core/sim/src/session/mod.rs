@@ -209,6 +209,9 @@ pub trait Session {
     /// The suites that the node supports have changed.
     fn follow_suites(&mut self, cx: &mut Context, peer: &mut Peer) {}
 
+    /// CoAP has given up on a message or a request.
+    fn handle_silence(&mut self, cx: &mut Context, peer: &mut Peer) {}
+
     /// Does everything that is due.
     fn advance(&mut self, cx: &mut Context, peer: &mut Peer) {}
 

@@ -73,6 +73,11 @@ impl SignedRouting {
         Self { path, sequence, broadcasts, tag, waiting, current, segments, next_send, inbound }
     }
 
+    /// Only the count of its messages is in flash.
+    pub fn lose_power(&mut self) {
+        *self = Self { sequence: self.sequence, ..Self::new(self.path) };
+    }
+
     /// Takes a message from the router. It replaces an older one of its kind that still waits, so that a slow signer
     /// falls no further behind.
     pub fn send(&mut self, cx: &mut Context, message: Control) {

@@ -5,6 +5,7 @@
 
 mod embedding;
 mod fixed;
+mod power;
 mod radio;
 mod services;
 mod vehicles;
@@ -68,6 +69,9 @@ pub enum Input<'a> {
     ControlIn(Control),
     /// The adapter passes in nothing more of the node.
     Kill,
+    /// The same for a node of a mesh, until `PowerOn`.
+    PowerOff,
+    PowerOn,
     /// Every car that is on the road, in ascending order. It is due when [`World::awaits_cars`].
     Cars(Vec<(Car, Point)>),
     /// A station of the user's own project is here now.
@@ -242,6 +246,8 @@ impl World {
             Input::ControlOut(message) => self.pass(now, id, node::Input::ControlOut(message))?,
             Input::ControlIn(message) => self.pass(now, id, node::Input::ControlIn(message))?,
             Input::Kill => self.kill(now, id),
+            Input::PowerOff => self.cut_power(now, id)?,
+            Input::PowerOn => self.restore_power(now, id)?,
             Input::Cars(cars) => self.move_stations(now, cars)?,
             Input::Moved(position) => self.move_host(id, position),
             Input::Broadcast { to, bytes, attached, is_beacon } => {

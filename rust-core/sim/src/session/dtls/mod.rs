@@ -109,6 +109,15 @@ impl Session for Dtls {
         }
     }
 
+    /// A server that has lost a connection discards its records and says nothing (RFC 9147 §4.5.2). So silence is
+    /// the only sign, at which Leshan's client shakes hands again too.
+    fn handle_silence(&mut self, cx: &mut Context, peer: &mut Peer) {
+        if let Some(endpoint) = self.endpoint.as_mut().filter(|_| !cx.is_root && !peer.wants_keys()) {
+            endpoint.forget_connections();
+            peer.check_keys(cx, Keys::Missing);
+        }
+    }
+
     fn advance(&mut self, cx: &mut Context, peer: &mut Peer) {
         let Some(endpoint) = &mut self.endpoint else { return };
         endpoint.handle_timeout(cx.now);
@@ -162,8 +171,10 @@ impl Records for Dtls {
             self.next_send = cx.now;
         }
         let results = self.endpoint(cx, peer).handle(cx.now, &mut cx.cpu, &bytes).into_iter();
+        let lacks_keys = peer.has_stale_keys && self.keys() == Keys::Missing;
         let translate = |result| match result {
             Ok(datagram) => Some(Ok(datagram)),
+            Err(Discarded::Invalid) if lacks_keys => Some(Err(Loss::NoKeys)),
             Err(Discarded::Invalid) => Some(Err(Loss::Rejected)),
             Err(Discarded::Closed) => Some(Err(Loss::NoKeys)),
             // It may be a copy of one block of a message that is still on its way.

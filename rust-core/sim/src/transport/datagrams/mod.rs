@@ -126,7 +126,10 @@ impl Channel {
         let ready = self.obstacle().is_none();
         self.protecting(cx, |Self { sender, requester, receiver, peer, session, .. }, cx| {
             receiver.advance(cx, peer);
-            requester.retransmit(cx, peer);
+            if requester.retransmit(cx, peer) | sender.retransmit(cx, peer) {
+                session.handle_silence(cx, peer);
+            }
+            let ready = ready && session.keys() != Keys::Missing;
             sender.advance(cx, peer, &mut **session, ready, requester.has_turn(cx.now));
             requester.advance((cx, &mut **session), peer, ready, !sender.is_transferring());
         });

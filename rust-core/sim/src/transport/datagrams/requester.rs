@@ -119,15 +119,16 @@ impl Requester {
         !lacks_keys
     }
 
-    /// Repeats the request that is under way, or gives it up.
-    pub fn retransmit(&mut self, cx: &mut Context, peer: &Peer) {
-        let Some(exchange) = &mut self.under_way else { return };
+    /// Repeats the request that is under way, or gives it up and returns true.
+    pub fn retransmit(&mut self, cx: &mut Context, peer: &Peer) -> bool {
+        let Some(exchange) = &mut self.under_way else { return false };
         let (label, is_late) = (exchange.request.label, exchange.deadline.is_some_and(|due| due <= cx.now));
         if is_late || exchange.client.handle_timeout(cx.now, &mut cx.coap).is_err() {
             self.under_way = None;
             self.end(cx.now, label, Err(Loss::NoResponse));
         }
         cx.flush(peer.id, Purpose::Message(label));
+        self.under_way.is_none()
     }
 
     /// `ready` says that there are a route and any keys, and `is_free` that no confirmable message is under way.

@@ -68,14 +68,16 @@ impl Sender {
         true
     }
 
-    fn retransmit(&mut self, cx: &mut Context, peer: &Peer) {
-        let Some((message, client)) = &mut self.transfer else { return };
+    /// Returns whether it has given the transfer up.
+    pub fn retransmit(&mut self, cx: &mut Context, peer: &Peer) -> bool {
+        let Some((message, client)) = &mut self.transfer else { return false };
         if client.handle_timeout(cx.now, &mut cx.coap).is_ok() {
             cx.flush(peer.id, Purpose::Message(*message));
         } else {
             cx.events.push(given_up(*message));
             self.transfer = None;
         }
+        self.transfer.is_none()
     }
 
     fn start(
@@ -111,7 +113,6 @@ impl Sender {
         let whole_limit = path.whole_limit.min(capacity.unwrap_or(usize::MAX) - coap::MAX_OVERHEAD);
         self.lacks_keys = capacity.is_some() && session.keys() == Keys::Missing;
         let may_send = path.routed && !self.lacks_keys;
-        self.retransmit(cx, peer);
         loop {
             self.gives_way = is_busy
                 && self
