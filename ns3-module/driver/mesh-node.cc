@@ -143,7 +143,7 @@ MeshNode::CutPower(Time outage)
     auto deaf = CreateObject<RateErrorModel>();
     deaf->SetUnit(RateErrorModel::ERROR_UNIT_PACKET);
     deaf->SetRate(1);
-    phy->SetAttribute("PostReceptionErrorModel", PointerValue(deaf));
+    phy->SetPostReceptionErrorModel(deaf);
     phy->SetChannel(CreateObject<SingleModelSpectrumChannel>());
 }
 
@@ -157,7 +157,7 @@ MeshNode::Boot(Ptr<SpectrumChannel> channel, Ptr<ErrorModel> errors)
                                  " during the power cut; raise faults.power_cut.outage");
     }
     m_radio->GetPhy()->SetChannel(channel);
-    m_radio->GetPhy()->SetAttribute("PostReceptionErrorModel", PointerValue(errors));
+    m_radio->GetPhy()->SetPostReceptionErrorModel(errors);
     m_alive = true;
     Apply(m_world.restore_power(pqcbridge::Now(), m_id));
     m_routing->PowerOn();

@@ -16,13 +16,12 @@ pub fn resolve(Resolved { spec, warnings, .. }: &mut Resolved) -> Result<()> {
         within("faults.power_cut.nodes", node, 0, spec.nodes() - 1)?;
     }
     let [_, restored] = cut.times();
-    ensure!(
-        restored.0 < duration.duration(),
-        "faults.power_cut: the power would fail at {} for {}, and the run ends at {duration}; raise duration, or use \
-         faults.kill for nodes that stay dead",
-        cut.time,
-        cut.outage
-    );
+    if restored.0 >= duration.duration() {
+        warnings.push(format!(
+            "faults.power_cut: the power fails at {} for {}, so it is not back when the run ends at {duration}",
+            cut.time, cut.outage
+        ));
+    }
     ensure!(
         backhaul.is_none() || !cut.cuts(ROOT),
         "faults.power_cut.nodes: the root cannot reboot with a backhaul, whose TCP connection is not restarted; cut \

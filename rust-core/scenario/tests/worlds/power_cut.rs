@@ -144,12 +144,18 @@ fn commands_requests_and_an_update_go_on_after_it() {
 }
 
 #[test]
+fn a_cut_after_the_end_gets_a_warning_and_changes_nothing() {
+    let late = format!("{MESH}faults: {{power_cut: {{time: 12min}}}}");
+    assert!(resolve(&late).warnings.concat().contains("not back"));
+    assert!(run(&late).row == run(MESH).row);
+}
+
+#[test]
 fn what_cannot_be_cut_is_refused_with_the_alternative() {
     for (keys, expected) in [
         ("faults: {power_cut: {nodes: [4]}}", "from 0 to 3"),
         ("faults: {power_cut: {nodes: sensor}}", "`sensors`"),
         ("faults: {power_cut: {nodes: []}}", "`sensors`"),
-        ("faults: {power_cut: {time: 12min}}", "faults.kill"),
         ("faults: {power_cut: {outage: 1s}}", "from 5s"),
         ("faults: {power_cut: {nodes: all}}\nbackhaul: {}", "only `sensors`"),
     ] {

@@ -142,7 +142,7 @@ impl Accounts {
         recorder.scope.computes |=
             settings.security.routing == settings::Routing::Signed || settings.firmware.is_some();
         settings.warm_up.into_iter().for_each(|warm_up| recorder.set_warm_up(warm_up.duration()));
-        let cut = settings.faults.power_cut.as_ref();
+        let cut = settings.faults.power_cut.as_ref().filter(|cut| cut.time < settings.duration);
         let ends_steady_state = cut.filter(|cut| settings.warm_up.is_none_or(|warm_up| warm_up < cut.time));
         recorder.start_up.steady_until = ends_steady_state.map(|cut| cut.times()[0]);
         if !spec.fits {
