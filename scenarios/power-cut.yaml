@@ -1,7 +1,7 @@
 # How long 24 sensors take to report again when they and their border router reboot together.
 version: 1
 name: power-cut
-duration: 30min
+duration: 20min
 repetitions: 3
 
 network:
@@ -12,7 +12,7 @@ devices: {node: cortex-m4, root: raspberry-pi-4}
 security: {protocol: edhoc, kem: ML-KEM-512, signature: ML-DSA-44}
 traffic: {payload: 64B, interval: 1min, confirmable: true}
 faults:
-  power_cut: {nodes: all, time: 15min, outage: 30s}
+  power_cut: {nodes: all, time: 10min, outage: 30s}
 
 cases:
   none: {security.protocol: none}

@@ -10,6 +10,7 @@ mod host;
 mod machine;
 mod mesh;
 mod mesh_figures;
+mod power_cut;
 mod scale;
 mod source;
 mod support;
