@@ -8,7 +8,7 @@ use coap_lite::{MessageClass, MessageType, Packet, RequestType, ResponseType};
 use pqsim_base::random;
 use pqsim_base::time::Time;
 use pqsim_needs::needs;
-use pqsim_protocols::coap::{self, BlockSize, Client, Messenger, Response, Server};
+use pqsim_protocols::coap::{self, BlockSize, Client, Download, Messenger, Response, Server};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -49,28 +49,36 @@ fn our_client_uploads_to_libcoap_and_downloads_the_echo() {
     let (socket, mut messenger, start, mut buffer) = (socket(), messenger(), Instant::now(), [0; 2048]);
     // CoAP repeats a request that comes before the server listens.
     let now = || Time(start.elapsed());
-    for (bytes, block) in [(3000, 64), (4096, 512), (5000, 1024), (100, 16)] {
-        let mut request = coap::post(MessageType::Confirmable, &["example_data"]);
-        (request.header.code, request.payload) = (MessageClass::Request(RequestType::Put), body(bytes));
-        let mut client = Client::start(now(), request, BlockSize::from_bytes(block).unwrap(), &mut messenger);
-        let outcome = loop {
+    // Returns the last packet too.
+    let mut exchange = |request, size| {
+        let mut client = Client::start(now(), request, size, &mut messenger);
+        loop {
             client.handle_timeout(now(), &mut messenger).unwrap();
             for datagram in messenger.take_datagrams() {
                 socket.send_to(&datagram, (Ipv4Addr::LOCALHOST, port)).unwrap();
             }
             assert!(start.elapsed() < PATIENCE);
             let Ok(length) = socket.recv(&mut buffer) else { continue };
-            if let Some(outcome) =
-                client.handle(now(), &Packet::from_bytes(&buffer[..length]).unwrap(), &mut messenger)
-            {
-                break outcome;
+            let packet = Packet::from_bytes(&buffer[..length]).unwrap();
+            if let Some(outcome) = client.handle(now(), &packet, &mut messenger) {
+                break (outcome, packet);
             }
-        };
+        }
+    };
+    for (bytes, block) in [(3000, 64), (4096, 512), (5000, 1024), (100, 16)] {
+        let (mut request, size) =
+            (coap::post(MessageType::Confirmable, &["example_data"]), BlockSize::from_bytes(block).unwrap());
+        (request.header.code, request.payload) = (MessageClass::Request(RequestType::Put), body(bytes));
         assert_eq!(
-            outcome,
+            exchange(request, size).0,
             Ok(Response { success: true, body: body(bytes) }),
             "{bytes} B in blocks of {block}"
         );
+        // A firmware update asks for each block by itself.
+        let mut download = Download::new("/example_data", size, bytes);
+        let fetched = (0..bytes.div_ceil(block))
+            .find_map(|_| download.add(&exchange(download.request(), size).1).unwrap());
+        assert_eq!(fetched, Some(body(bytes)));
     }
 }
 
