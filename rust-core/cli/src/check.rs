@@ -40,7 +40,7 @@ impl Args {
                 shown("duration", true, scenario.duration.to_string()),
                 shown("security.protocol", true, protocol.name.to_owned()),
                 shown("security.kem", protocol.uses_kem, security.kem.0.to_string()),
-                shown("security.signature", protocol.uses_signatures, security.signature.0.to_string()),
+                shown("security.signature", protocol.signs(scenario), security.signature.0.to_string()),
             ];
             row.extend(run.variant.point.iter().cloned());
             let command = program::shown(resolved, run.seed).map_err(Failure::BadInput)?;
