@@ -99,7 +99,9 @@ impl Scheme {
     /// counts blocks of SHA-256, of which most calls in SLH-DSA-SHA2-128 take one. For SLH-DSA and SPHINCS+,
     /// `Sign` is **uncached**: the signer keeps only its secret key, and rebuilds the top tree each time.
     pub fn hash_calls(&self, operation: Operation) -> Option<f64> {
-        let Some(parameters) = self.hash_based else { return self.stateful?.blocks(operation) };
+        let Some(parameters) = self.hash_based else {
+            return Some(self.stateful?.blocks()[self.place_of(operation)?]);
+        };
         match operation {
             Operation::Keygen => Some(parameters.keygen_hash_calls()),
             Operation::Sign => Some(parameters.sign_hash_calls()),
@@ -110,8 +112,11 @@ impl Scheme {
 
     /// The blocks of SHA-512 in those calls, for the sets that use it beside SHA-256.
     pub fn sha512_blocks(&self, operation: Operation) -> Option<f64> {
-        let step = self.kind.operations().iter().position(|&known| known == operation)?;
-        Some(self.hash_based?.sha512_blocks()?[step])
+        Some(self.hash_based?.sha512_blocks()?[self.place_of(operation)?])
+    }
+
+    fn place_of(&self, operation: Operation) -> Option<usize> {
+        self.kind.operations().iter().position(|&known| known == operation)
     }
 
     /// The hash calls in signing when the signer keeps the whole top tree from key generation (**cached**). For

@@ -12,7 +12,7 @@ use xmss::XmssParameter;
 
 use super::{OneTimeKeys, SignatureEngine, SignatureSizes};
 use crate::playback::Playback;
-use crate::{CryptoError, KeyPair, Operation, random_bytes};
+use crate::{CryptoError, KeyPair, random_bytes};
 
 /// The length of SHA-256's output, which all the sets use whole.
 const N: usize = 32;
@@ -37,19 +37,14 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// The signer keeps its tree, so it signs with one leaf's work. Signer and verifier each walk half of the chains.
-    pub fn blocks(&self, operation: Operation) -> Option<f64> {
+    /// For a key, a signature and a verification. The signer keeps its tree, so it signs with one leaf's work.
+    /// Signer and verifier each walk half of the chains.
+    pub fn blocks(&self) -> [f64; 3] {
         let secrets = self.chains * self.blocks_per_secret;
         let walk = self.chains * self.steps * self.blocks_per_step;
-        let blocks = match operation {
-            Operation::Keygen => {
-                (secrets + walk + self.blocks_per_leaf + self.blocks_per_node) << self.height
-            }
-            Operation::Sign => secrets + walk / 2,
-            Operation::Verify => walk / 2 + self.blocks_per_leaf + self.height * self.blocks_per_node,
-            Operation::Encaps | Operation::Decaps => return None,
-        };
-        Some(blocks as f64)
+        let keygen = (secrets + walk + self.blocks_per_leaf + self.blocks_per_node) << self.height;
+        let verify = walk / 2 + self.blocks_per_leaf + self.height * self.blocks_per_node;
+        [keygen, secrets + walk / 2, verify].map(|blocks| blocks as f64)
     }
 }
 

@@ -67,6 +67,12 @@ fn an_oscore_sensor_learns_from_its_first_reading_and_a_dtls_one_only_from_silen
     let oscore = cut_root("protocol: edhoc", "jitter: 0");
     assert_eq!(number(&oscore, column::recovery_messages_lost), 3.0 * 4.0);
     assert!((20.0..40.0).contains(&fleet_s(&oscore)));
+    // A confirmable one has it in its acknowledgement, which is CoAP's type 2.
+    let (_, datagrams) =
+        network::run_and_capture(&resolve(&scenario("protocol: edhoc", "confirmable: true", "root")));
+    let refusals = datagrams.iter().filter(|(from, bytes)| *from == 0 && bytes[1] == 0x81);
+    let types = BTreeSet::from_iter(refusals.map(|(_, bytes)| (bytes[0] >> 4) & 3));
+    assert_eq!(types, [2].into());
 
     let unaware = cut_root("protocol: dtls13", "");
     assert_eq!(unaware.figure(column::recovery_fleet_ms), &Figure::Absent(Absence::Unbounded));

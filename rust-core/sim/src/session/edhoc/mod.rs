@@ -101,7 +101,7 @@ impl Session for Edhoc {
                 self.responder.handle_request(cx, peer, &mut self.initiator, &self.keys, packet);
             }
             (_, MessageClass::Request(_)) => return false,
-            (MessageType::NonConfirmable, MessageClass::Response(ResponseType::Unauthorized)) => {
+            (_, MessageClass::Response(ResponseType::Unauthorized)) => {
                 self.keys.forget_confirmed();
                 peer.check_keys(cx, self.keys());
             }

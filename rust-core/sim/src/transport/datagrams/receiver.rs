@@ -59,6 +59,7 @@ impl Receiver {
                 });
                 return self.answer((cx, session), peer, (label, packet), (response, done));
             }
+            Some((Err(Loss::NoKeys), done)) if peer.has_stale_keys => (Err(Loss::NoKeys), done),
             Some((inner, done)) => {
                 self.acknowledge(cx, peer, label, &packet);
                 (inner.map(|inner| inner.payload), done)
@@ -76,7 +77,13 @@ impl Receiver {
         cx.events.push(Event::Checking { message: label });
         if peer.has_stale_keys && outcome == Err(Loss::NoKeys) {
             // RFC 8613 §8.2. Nothing else would tell the sender, whose messages are never answered.
-            cx.coap.refuse(&packet);
+            if is_confirmable {
+                // As part of the acknowledgement, it is repeated until it arrives.
+                let refusal = Some((coap::response(ResponseType::Unauthorized), done));
+                self.server.respond(cx.now, packet, refusal, peer.path.block_size, &mut cx.coap);
+            } else {
+                cx.coap.refuse(&packet);
+            }
             cx.flush(peer.id, Purpose::Handshake { initiator: peer.id, responder: cx.id });
         }
         cx.report_at(done, Event::verdict(peer.id, label, outcome));

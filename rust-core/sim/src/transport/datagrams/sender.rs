@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use coap_lite::{MessageType, Packet};
+use coap_lite::{MessageClass, MessageType, Packet, ResponseType};
 use pqsim_base::ids::{MessageId, Purpose};
 use pqsim_base::time::Time;
 use pqsim_protocols::coap::{self, Client};
@@ -47,7 +47,7 @@ impl Sender {
         self.transfer.is_some()
     }
 
-    /// Returns whether `packet` belongs to the transfer that is under way.
+    /// Returns whether `packet` concerns only the transfer that is under way. A 4.01 concerns the session too.
     pub fn handle_response(&mut self, cx: &mut Context, peer: &Peer, packet: &Packet) -> bool {
         let is_reply = packet.header.get_type() != MessageType::NonConfirmable;
         let Some((message, client)) =
@@ -65,7 +65,7 @@ impl Sender {
             self.transfer = None;
             cx.events.push(if arrived { Event::Sent { message } } else { given_up(message) });
         }
-        true
+        packet.header.code != MessageClass::Response(ResponseType::Unauthorized)
     }
 
     /// Returns whether it has given the transfer up.
