@@ -3,7 +3,9 @@
 mod dtls;
 mod edhoc;
 mod extension;
+mod lifecycle;
 mod network;
+mod power_cut;
 mod vehicles;
 
 use std::path::Path;

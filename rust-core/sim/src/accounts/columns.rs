@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use pqsim_base::table::Cell;
 use serde::{Deserialize, Serialize};
 
-use super::{backhaul, connections, figures, migration, routing, vehicles};
+use super::{backhaul, connections, figures, lifecycle, migration, recovery, routing, vehicles};
 
 /// Begins the name of each figure that a user's program adds.
 pub const PROGRAM_PREFIX: &str = "program_";
@@ -208,14 +208,18 @@ pub mod column {
     pub use super::backhaul::names::*;
     pub use super::connections::names::*;
     pub use super::figures::names::*;
+    pub use super::lifecycle::commands::names::*;
+    pub use super::lifecycle::names::*;
+    pub use super::lifecycle::requests::names::*;
     pub use super::migration::names::*;
+    pub use super::recovery::names::*;
     pub use super::routing::names::*;
     pub use super::vehicles::names::*;
     pub use super::vehicles::safety::names::*;
 }
 
 /// The columns in their order, by the runs that fill them.
-pub fn column_groups() -> [(&'static str, &'static [Column]); 8] {
+pub fn column_groups() -> [(&'static str, &'static [Column]); 12] {
     static LOSSES: LazyLock<Vec<Column>> =
         LazyLock::new(|| figures::losses().map(|(_, column)| column).collect());
     [
@@ -226,6 +230,10 @@ pub fn column_groups() -> [(&'static str, &'static [Column]); 8] {
         ("TLS", connections::COLUMNS),
         ("A backhaul", backhaul::COLUMNS),
         ("A mesh's routing", routing::COLUMNS),
+        ("Commands", lifecycle::commands::COLUMNS),
+        ("Requests", lifecycle::requests::COLUMNS),
+        ("A firmware update", lifecycle::COLUMNS),
+        ("A power cut", recovery::COLUMNS),
         ("Crypto-agility", migration::COLUMNS),
     ]
 }

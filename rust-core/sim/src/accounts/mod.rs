@@ -13,10 +13,12 @@ mod deliveries;
 mod figures;
 mod handshakes;
 mod ledger;
+mod lifecycle;
 mod migration;
 mod nodes;
 mod percentiles;
 mod recorder;
+mod recovery;
 mod results;
 mod routing;
 mod sockets;
@@ -37,12 +39,14 @@ use congestion::Congestion;
 use connections::Connections;
 pub use ledger::Storage;
 use ledger::{Ledger, Spool};
+use lifecycle::Lifecycle;
 use migration::{Migration, Negotiation};
 pub use nodes::{AirRecord, NodeRecord, RadioRecord, RadioState};
 pub use percentiles::percentile_ms;
 use pqsim_base::ids::{MessageId, NodeId, ROOT};
 use pqsim_base::time::Time;
 pub use recorder::{DatagramId, Recorder, Scope};
+use recovery::Recovery;
 pub use results::Results;
 use routing::Routing;
 pub use sockets::Segment;
@@ -93,6 +97,8 @@ pub struct Accounts {
     backhaul: Option<Backhaul>,
     routing: Option<Routing>,
     migration: Option<Migration>,
+    recovery: Option<Recovery>,
+    pub(crate) lifecycle: Lifecycle,
     pub(crate) vehicles: Option<Vehicles>,
 }
 
@@ -112,6 +118,8 @@ impl Accounts {
             backhaul,
             routing,
             migration,
+            recovery: None,
+            lifecycle: Lifecycle::default(),
             vehicles,
         }
     }
@@ -131,8 +139,12 @@ impl Accounts {
             Kind::Mesh => Scope { unexplained: Loss::FalseAck, ..scope(spec.protocol, Some(HOP_LIMIT)) },
             _ => scope(spec.protocol, (kind == Kind::Wired).then_some(1)),
         });
-        recorder.scope.computes |= settings.security.routing == settings::Routing::Signed;
+        recorder.scope.computes |=
+            settings.security.routing == settings::Routing::Signed || settings.firmware.is_some();
         settings.warm_up.into_iter().for_each(|warm_up| recorder.set_warm_up(warm_up.duration()));
+        let cut = settings.faults.power_cut.as_ref().filter(|cut| cut.time < settings.duration);
+        let ends_steady_state = cut.filter(|cut| settings.warm_up.is_none_or(|warm_up| warm_up < cut.time));
+        recorder.start_up.steady_until = ends_steady_state.map(|cut| cut.times()[0]);
         if !spec.fits {
             recorder.raise(Concern::DoesNotFit);
         }
@@ -147,6 +159,8 @@ impl Accounts {
         let negotiation = if is_tls { Negotiation::EachAlgorithm } else { Negotiation::WholeSuites };
         Self {
             link: spec.link,
+            recovery: cut.cloned().map(Recovery::new),
+            lifecycle: Lifecycle::new(settings),
             backhaul,
             routing: (kind == Kind::Mesh).then(|| Routing::new(settings)),
             migration: spec
@@ -197,6 +211,9 @@ impl Accounts {
         tier: Tier,
         event: &Event,
     ) -> Option<DatagramId> {
+        if self.lifecycle.observe(now, node, event) {
+            return None;
+        }
         match (event, &mut self.backhaul) {
             (Event::ConnectionOver(id, history), _) => self.connections.add(*id, history),
             (Event::Routing(check), _) => self.routing.iter_mut().for_each(|routing| routing.count(*check)),
@@ -305,8 +322,10 @@ impl Accounts {
         }
     }
 
-    pub(crate) fn finish(self, end: Time, trace: bool) -> Results {
+    pub(crate) fn finish(mut self, end: Time, trace: bool) -> Results {
+        let lifecycle = self.lifecycle.close(&mut self.recorder, end);
         let routing = self.routing.map(|routing| routing.figures(&self.recorder));
+        let recovery = self.recovery.map(|recovery| recovery.close(&self.recorder));
         let tls = self
             .backhaul
             .as_ref()
@@ -318,6 +337,10 @@ impl Accounts {
             None => self.recorder.finish(end, trace),
         };
         results.row.extend(routing.into_iter().flatten());
+        if let Some((figures, sensors)) = recovery {
+            results.row.extend(figures);
+            results.tables.push(("recovery.csv", sensors));
+        }
         self.backhaul.into_iter().for_each(|backhaul| backhaul.add_to(&mut results, end, trace));
         if has_tls {
             self.connections.add_to(&mut results);
@@ -326,6 +349,7 @@ impl Accounts {
         if self.kind == Kind::Wired && results.cell(column::delivery_computing_j).number() == Some(0.0) {
             results.set(column::delivery_computing_j, None::<f64>);
         }
+        lifecycle.into_iter().for_each(|lifecycle| lifecycle.add_to(&mut results, trace));
         self.migration.into_iter().for_each(|migration| migration.add_to(&mut results));
         results
     }

@@ -9,6 +9,7 @@ use pqsim_base::time::Time;
 use rand::{Rng, RngExt};
 
 use super::Application;
+use crate::context::Context;
 use crate::replay::{Reading, Replay};
 use crate::settings::Settings;
 
@@ -49,6 +50,17 @@ impl Application for Readings {
         self.next
     }
 
+    /// The readings of the outage are never made. A file's go on at their times, and others start as after any boot.
+    fn boot(&mut self, cx: &mut Context) {
+        if self.replay.is_none() {
+            let window = cx.settings.faults.power_cut.as_ref().map(|cut| cut.start_window.duration());
+            self.next = Some(cx.now + window.unwrap_or_default().mul_f64(cx.random.stream("boot").random()));
+        }
+        while self.next.is_some_and(|due| due < cx.now) {
+            self.take();
+        }
+    }
+
     fn take(&mut self) -> Vec<u8> {
         let mut payload = self.replayed().map_or(Vec::new(), |reading| reading.payload.to_vec());
         let traffic = &self.settings.traffic;
@@ -60,12 +72,7 @@ impl Application for Readings {
         let due = self.next.unwrap_or_default();
         let next = match self.replay {
             Some(_) => self.replayed().map(|next| self.start + next.after),
-            None => Some(
-                due + traffic
-                    .interval
-                    .duration()
-                    .mul_f64(1.0 + traffic.jitter.0 * self.gaps.random_range(-1.0..1.0)),
-            ),
+            None => Some(due + traffic.gap(traffic.interval, &mut self.gaps)),
         };
         // Readings of one instant each get a timeout of their own.
         self.next = next.map(|next| next.max(due + Duration::from_nanos(1)));

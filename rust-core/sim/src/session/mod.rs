@@ -18,6 +18,7 @@ mod tls;
 use std::ops::Range;
 use std::time::Duration;
 
+use coap_lite::Packet;
 pub use dtls::DTLS13;
 pub use edhoc::EDHOC;
 pub use kem_broadcast::KEM_BROADCAST;
@@ -208,6 +209,9 @@ pub trait Session {
     /// The suites that the node supports have changed.
     fn follow_suites(&mut self, cx: &mut Context, peer: &mut Peer) {}
 
+    /// CoAP has given up on a message or a request.
+    fn handle_silence(&mut self, cx: &mut Context, peer: &mut Peer) {}
+
     /// Does everything that is due.
     fn advance(&mut self, cx: &mut Context, peer: &mut Peer) {}
 
@@ -227,6 +231,30 @@ pub trait Session {
     fn records(&mut self) -> Option<&mut dyn Records> {
         None
     }
+
+    /// A protocol that protects whole requests and responses has this. Any other's `seal` and `open` get their payloads.
+    fn oscore(&mut self) -> Option<&mut dyn Oscore> {
+        None
+    }
+}
+
+/// Each method takes a request, or else a response with its protected `request`. It also says when the CPU is done.
+pub trait Oscore {
+    fn protect(
+        &mut self,
+        cx: &mut Context,
+        label: MessageId,
+        packet: &Packet,
+        request: Option<&Packet>,
+    ) -> (Result<Packet, Loss>, Time);
+
+    fn unprotect(
+        &mut self,
+        cx: &mut Context,
+        label: MessageId,
+        outer: Packet,
+        request: Option<&Packet>,
+    ) -> (Result<Packet, Loss>, Time);
 }
 
 /// The protection of each of CoAP's datagrams, as a record of a protocol that has a handshake of its own.

@@ -1,6 +1,7 @@
 //! `edhoc`: an EDHOC handshake over CoAP (RFC 9528 appendix A.2), then OSCORE.
 
 mod check;
+mod exchanges;
 mod initiator;
 mod keys;
 mod responder;
@@ -21,7 +22,7 @@ use pqsim_protocols::oscore::{self, OscoreError};
 use responder::Responder;
 
 use super::cose::Cose;
-use super::{Keys, Message, Peer, Protocol, Received, Sealed, Session, Verdict, tamper};
+use super::{Keys, Message, Oscore, Peer, Protocol, Received, Sealed, Session, Verdict, tamper};
 use crate::context::Context;
 use crate::event::Loss;
 
@@ -71,6 +72,10 @@ impl Session for Edhoc {
         (inner.map(|inner| inner.payload), done)
     }
 
+    fn oscore(&mut self) -> Option<&mut dyn Oscore> {
+        Some(&mut self.keys)
+    }
+
     fn keys(&self) -> Keys {
         self.keys.state()
     }
@@ -96,7 +101,7 @@ impl Session for Edhoc {
                 self.responder.handle_request(cx, peer, &mut self.initiator, &self.keys, packet);
             }
             (_, MessageClass::Request(_)) => return false,
-            (MessageType::NonConfirmable, MessageClass::Response(ResponseType::Unauthorized)) => {
+            (_, MessageClass::Response(ResponseType::Unauthorized)) => {
                 self.keys.forget_confirmed();
                 peer.check_keys(cx, self.keys());
             }
