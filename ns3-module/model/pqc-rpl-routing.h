@@ -150,7 +150,7 @@ class PqcRplRouting : public Ipv6RoutingProtocol
     uint8_t m_dioDoublings;
     uint8_t m_dioRedundancy;
 
-    std::unique_ptr<Core> m_core; //!< Null while stopped.
+    std::unique_ptr<Core> m_core;      //!< Null while stopped.
     std::unique_ptr<Core> m_beforeCut; //!< Null unless the power is off.
     Ptr<Ipv6L3Protocol> m_ipv6;
     Ptr<UniformRandomVariable> m_random;
