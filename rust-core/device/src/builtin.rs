@@ -14,7 +14,7 @@ pub(super) struct Builtin {
     pub name: &'static str,
     pub description: &'static str,
     pub role: Role,
-    /// Its measurements enter no trial, so that they can test the estimates of LMS and XMSS.
+    /// Its measurements enter no trial and no range: they test the estimates, or are second-hand.
     pub held_out: bool,
     measurements: Option<&'static str>,
     /// What `validation/board-model` wrote. It fills the measurements' gaps, and never lends or enters a trial.
@@ -325,6 +325,7 @@ pub(super) const BUILTINS: [Builtin; 15] = [
     Builtin {
         name: "cohda-mk6",
         description: "Cohda MK6 on-board unit; five second-hand timings with Botan and liboqs, and its ECDSA engine",
+        held_out: true,
         measurements: Some(include_str!("../data/devices/cohda-mk6.csv")),
         derived: Some(include_str!("../data/devices/derived/cohda-mk6.csv")),
         platform: RASPBERRY_PI,

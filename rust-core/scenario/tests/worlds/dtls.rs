@@ -1,8 +1,5 @@
 //! DTLS on a mesh.
 
-use std::path::Path;
-
-use pqsim_scenario::{Plan, yaml};
 use pqsim_sim::accounts::column;
 
 use crate::{number, run};
@@ -72,8 +69,7 @@ fn what_dtls_does_not_have_is_refused_with_the_alternative() {
         ("kem: Classic-McEliece-348864", "use a KEM with smaller keys"),
         ("signature: SLH-DSA-SHA2-256f+SLH-DSA-SHA2-192f", "use a smaller one"),
     ] {
-        let plan = Plan::new(yaml::parse_scenario(&mesh(security)).unwrap(), "test", Path::new(""), &[], &[]);
-        let error = format!("{:#}", plan.err().expect(security));
+        let error = crate::refusal(&mesh(security));
         assert!(error.contains(advice), "{error}");
     }
 }

@@ -1,11 +1,9 @@
 //! EDHOC's ways to authenticate, on a mesh and in an ns-3 program.
 
 use std::collections::VecDeque;
-use std::path::Path;
 
 use pqsim_base::time::Time;
 use pqsim_device::Profile;
-use pqsim_scenario::{Plan, yaml};
 use pqsim_sim::accounts::column;
 use pqsim_sim::event::Event;
 use pqsim_sim::settings::Kind;
@@ -84,8 +82,7 @@ fn what_edhoc_does_not_have_is_refused_with_the_alternative() {
             "different algorithms",
         ),
     ] {
-        let plan = Plan::new(yaml::parse_scenario(&mesh(security)).unwrap(), "test", Path::new(""), &[], &[]);
-        let error = format!("{:#}", plan.err().expect(security));
+        let error = crate::refusal(&mesh(security));
         assert!(error.contains(advice), "{error}");
     }
 }

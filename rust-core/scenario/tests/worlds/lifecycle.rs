@@ -1,8 +1,5 @@
 //! Commands, requests and firmware updates.
 
-use std::path::Path;
-
-use pqsim_scenario::{Plan, yaml};
 use pqsim_sim::accounts::{Absence, Figure, Results, column};
 
 use crate::{IDEAL, number, run};
@@ -154,8 +151,7 @@ fn what_cannot_run_is_refused() {
         ("network: {kind: mesh}\ntraffic: {requests: {interval: 1ms}}", "the limit is"),
     ];
     for (text, reason) in cases {
-        let plan = Plan::new(yaml::parse_scenario(text).unwrap(), "test", Path::new(""), &[], &[]);
-        let error = format!("{:#}", plan.err().expect(text));
+        let error = crate::refusal(text);
         assert!(error.contains(reason), "{error}");
     }
 }

@@ -13,9 +13,16 @@ use std::path::Path;
 use pqsim_scenario::{Plan, Resolved, yaml};
 use pqsim_sim::accounts::{Results, column};
 
+fn plan(text: &str) -> anyhow::Result<Plan> {
+    Plan::new(yaml::parse_scenario(text).unwrap(), "test", Path::new(""), &[], &[])
+}
+
 fn resolve(text: &str) -> Resolved {
-    let plan = Plan::new(yaml::parse_scenario(text).unwrap(), "test", Path::new(""), &[], &[]);
-    plan.unwrap().variants.remove(0).resolved
+    plan(text).unwrap().variants.remove(0).resolved
+}
+
+fn refusal(text: &str) -> String {
+    format!("{:#}", plan(text).expect_err(text))
 }
 
 fn run(text: &str) -> Results {

@@ -1,9 +1,7 @@
 //! Power cuts, with routes that are back as soon as the power is.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use pqsim_scenario::{Plan, yaml};
 use pqsim_sim::accounts::{Absence, Figure, Results, column};
 
 use crate::{IDEAL, network, number, resolve, run};
@@ -165,14 +163,7 @@ fn what_cannot_be_cut_is_refused_with_the_alternative() {
         ("faults: {power_cut: {outage: 1s}}", "from 5s"),
         ("faults: {power_cut: {nodes: all}}\nbackhaul: {}", "only `sensors`"),
     ] {
-        let plan = Plan::new(
-            yaml::parse_scenario(&format!("{MESH}{keys}")).unwrap(),
-            "test",
-            Path::new(""),
-            &[],
-            &[],
-        );
-        let error = format!("{:#}", plan.err().expect(keys));
+        let error = crate::refusal(&format!("{MESH}{keys}"));
         assert!(error.contains(expected), "{keys}: {error}");
     }
 }

@@ -125,9 +125,11 @@ pub struct Key {
     /// Those that the sections around it name. It applies to no other kind.
     pub(super) limit: &'static [Rule],
     pub(super) has_own_rules: bool,
-    /// Returns the value's amount, if it has one.
-    pub(super) check: fn(&Value, Option<[&str; 2]>) -> Result<Option<f64>>,
+    pub(super) check: Check,
 }
+
+/// Checks a value against a range, and returns its amount if it has one.
+type Check = fn(&Value, Option<[&str; 2]>) -> Result<Option<f64>>;
 
 impl Key {
     pub fn rule(&self, kind: Kind) -> Option<&'static Rule> {

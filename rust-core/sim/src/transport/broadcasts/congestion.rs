@@ -1,4 +1,4 @@
-//! Congestion control: how often a station may send a beacon. `docs/vehicles.md` names the source of each constant.
+//! Congestion control: how often a station may send a beacon. `docs/safety.md` names the source of each constant.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
