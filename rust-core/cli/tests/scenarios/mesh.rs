@@ -295,8 +295,13 @@ fn every_algorithm_is_carried_by_every_protocol_that_takes_it() {
             "traffic.interval=5min",
             "traffic.start_window=10s",
         ];
-        for run in sandbox.run("out", "line", &[&quick[..], &[&setting, protocols]].concat()) {
-            assert!(run.row.number("messages_delivered") > 0.0, "{name}");
+        let update = format!("firmware={{time: 2min, image: 1kB, signature: {name}}}");
+        let (keys, proof) = match algorithm.text("standard") {
+            "RFC 8554" | "RFC 8391" => (vec![&*update], "firmware_installed_ratio"),
+            _ => (vec![&*setting, protocols], "messages_delivered"),
+        };
+        for run in sandbox.run("out", "line", &[&quick[..], &keys].concat()) {
+            assert!(run.row.number(proof) > 0.0, "{name}");
         }
     }
 }

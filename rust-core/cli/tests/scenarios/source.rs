@@ -32,7 +32,8 @@ fn the_ned_file_has_the_declared_defaults() {
             Form::Text => format!("string {name} = default(\"{default}\");"),
             Form::Truth => format!("bool {name} = default({default});"),
             Form::Time => format!("double {name} @unit(s) = default({default});"),
-            Form::Whole(_) => format!("int {name} = default({default});"),
+            Form::Whole("") => format!("int {name} = default({default});"),
+            Form::Whole(unit) => format!("int {name} @unit({unit}) = default({default}{unit});"),
             Form::Number("") => format!("double {name} = default({default});"),
             Form::Number(unit) => format!("double {name} @unit({unit}) = default({default}{unit});"),
         };

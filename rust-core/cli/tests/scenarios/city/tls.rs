@@ -87,8 +87,11 @@ fn a_client_with_a_certificate_waits_for_the_servers_own_word() {
     let run = run(WIRED, &[&busy[..], &[tls, "network.link.initial_window=20"]].concat());
     let starts = Vec::from_iter(run.table("connections").iter().map(|row| 1e3 * row.number("start_s")));
     assert!(starts.len() > 5);
-    // The server has accepted it after two and a half round trips, but the client cannot know that yet.
-    assert!(starts.windows(2).all(|pair| pair[1] - pair[0] > 3.0 * ROUND_TRIP_MS + 20.0), "{starts:?}");
+    // The server has accepted it after two and a half round trips, and its close takes another half to arrive.
+    assert!(
+        starts.windows(2).all(|pair| (pair[1] - pair[0] - 3.0 * ROUND_TRIP_MS).abs() < 1.0),
+        "{starts:?}"
+    );
 }
 
 #[test]
