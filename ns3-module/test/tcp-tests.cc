@@ -433,6 +433,31 @@ FiguresHoldInALongerRun(Case& test)
     test.Equal(run(80, true), "1 246", "at four times the duration");
 }
 
+void
+FullBufferIsNoLoss(Case& test)
+{
+    // The send buffer holds about a second of the link's time.
+    Config::SetDefault("ns3::TcpSocket::SndBufSize", UintegerValue(131072));
+    auto run = [&](double seconds, bool isCut) {
+        WiredNetwork network;
+        Config::Set("/NodeList/*/DeviceList/*/$ns3::PointToPointNetDevice/DataRate",
+                    StringValue("1Mbps"));
+        PqcHelper pqc = SmallSuite("ideal");
+        pqc.Install(network.nodes);
+        Exchange exchange(network, 2000000, 0);
+        Simulator::Schedule(Seconds(6), [&] { LosePackets(network, isCut ? 1 : 0); });
+        RunFor(Seconds(seconds));
+        auto row = test.Results(pqc);
+        Simulator::Destroy();
+        test.Holds(std::stoi(row[isCut ? "lost_network" : "lost_in_flight"]) > 100, "the cause");
+        test.Equal(row[isCut ? "lost_in_flight" : "lost_network"], "0", "the other cause");
+        return row["delivery_ratio"] + " " + row["concerns"];
+    };
+    test.Equal(run(3.9, false), "1 unsettled", "a run that is short for its buffer");
+    test.Equal(run(12, false), "1 ", "a longer one");
+    test.Holds(std::stod(run(12, true)) < 0.9, "a dead link loses what it holds");
+}
+
 Suite g_tcp(
     "pqc-tcp",
     {
@@ -465,6 +490,7 @@ Suite g_tcp(
         {"an exempt port", ExemptPortIsLeftAlone},
         {"byte tags", ByteTagsSurvive},
         {"HTTP", HttpModelsWork},
+        {"a full buffer", FullBufferIsNoLoss},
         {"steady figures", FiguresHoldInALongerRun},
     });
 

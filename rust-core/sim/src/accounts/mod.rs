@@ -250,7 +250,8 @@ impl Accounts {
     }
 
     /// Closes a copy of an ns-3 program's record, so that the simulation may go on.
-    pub(crate) fn finish_copy(&self, recorder: Recorder, now: Time, trace: bool) -> Results {
+    pub(crate) fn finish_copy(&self, mut recorder: Recorder, now: Time, trace: bool) -> Results {
+        self.sockets.set_backlogs_aside(&mut recorder, now);
         let mut results = recorder.finish(now, trace);
         self.sockets.histories(&self.connections).into_iter().for_each(|all| all.add_to(&mut results));
         results

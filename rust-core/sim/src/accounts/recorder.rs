@@ -58,7 +58,7 @@ pub(super) struct Message {
     pub(super) digest: u64,
     /// Unless it is a broadcast.
     pub(super) to: Option<NodeId>,
-    /// Whether its sender was observed.
+    /// Whether shares and percentiles count it.
     pub(super) observed: bool,
     /// A broadcast counts once for each of its receivers.
     pub(super) receipts: Vec<Receipt>,
@@ -264,6 +264,12 @@ impl Recorder {
 
     pub fn message_lost(&mut self, message: MessageId, at: NodeId, cause: Loss) {
         self.messages.get_mut(message.0).receipts_at(at).for_each(|receipt| receipt.fate.blame(cause));
+    }
+
+    pub(super) fn message_set_aside(&mut self, message: MessageId) {
+        let message = self.messages.get_mut(message.0);
+        message.observed = false;
+        message.receipts.iter_mut().for_each(|receipt| receipt.fate.blame(Loss::InFlight));
     }
 
     pub fn datagram_sent(

@@ -8,7 +8,7 @@ use pqsim_base::time::Time;
 use pqsim_protocols::HandshakeFailure;
 
 use super::connections::Connections;
-use super::{DatagramId, Recorder};
+use super::{Concern, DatagramId, Recorder};
 use crate::event::{Event, Loss, Stage, Tier};
 use crate::tcp::{CLIENT, ConnectionId, History, SERVER, SocketEvent};
 
@@ -27,10 +27,20 @@ pub struct Segment {
 /// One direction of a connection.
 #[derive(Default)]
 struct Flow {
-    /// Each with its size.
-    unread: VecDeque<(MessageId, usize)>,
+    /// Each with its size, and when it was written.
+    unread: VecDeque<(MessageId, usize, Time)>,
     /// What has been read of the first.
     partial: Vec<u8>,
+    last_delivery: Time,
+    slowest: Duration,
+}
+
+impl Flow {
+    /// When its oldest unread message was written, unless it has been stuck for longer than any delivery took.
+    fn moving_backlog(&self, now: Time) -> Option<Time> {
+        let &(_, _, oldest) = self.unread.front()?;
+        (now - oldest.max(self.last_delivery) < self.slowest).then_some(oldest)
+    }
 }
 
 struct Connection {
@@ -70,7 +80,7 @@ impl Connection {
     fn lose_unread(&self, recorder: &mut Recorder, side: usize) {
         let lacked_keys = self.row.is_some() && self.history.completed.is_none();
         let cause = if lacked_keys { Loss::NoKeys } else { Loss::ConnectionLost };
-        for &(message, _) in &self.flows[side].unread {
+        for &(message, ..) in &self.flows[side].unread {
             recorder.message_lost(message, self.ends[side].0, cause);
         }
     }
@@ -162,7 +172,7 @@ impl Sockets {
         let connection = self.connection(id);
         let (side, nodes) = (connection.side(node), connection.nodes());
         let message = recorder.message_generated(now, node, &[connection.ends[1 - side].0], bytes);
-        connection.flows[side].unread.push_back((message, bytes.len()));
+        connection.flows[side].unread.push_back((message, bytes.len(), now));
         connection.history.reading = Some(message);
         connection.history.messages += 1;
         self.pairs.entry(nodes).or_default().last_message = Some(message);
@@ -178,13 +188,15 @@ impl Sockets {
     ) {
         let Some(connection) = self.live.get_mut(&id) else { return };
         let writer = 1 - connection.side(node);
-        let (Flow { unread, partial }, peer) = (&mut connection.flows[writer], connection.ends[writer].0);
-        while let Some(&(message, size)) = unread.front() {
+        let (Flow { unread, partial, last_delivery, slowest }, peer) =
+            (&mut connection.flows[writer], connection.ends[writer].0);
+        while let Some(&(message, size, written)) = unread.front() {
             partial.extend(bytes.split_off(..bytes.len().min(size - partial.len())).unwrap_or_default());
             if partial.len() < size {
                 break;
             }
             recorder.record(now, node, &Event::Deliver { peer, message, payload: std::mem::take(partial) });
+            (*last_delivery, *slowest) = (now, (now - written).max(*slowest));
             unread.pop_front();
         }
         self.retire_if_over(id);
@@ -196,7 +208,7 @@ impl Sockets {
         let side = connection.side(node);
         match connection.flows[1 - side].unread.front() {
             _ if !connection.has_keys[side] => connection.handshake_purpose(),
-            Some(&(message, _)) => Purpose::Message(message),
+            Some(&(message, ..)) => Purpose::Message(message),
             None => connection.history.reading_purpose(),
         }
     }
@@ -272,6 +284,23 @@ impl Sockets {
         let Connection { is_open, flows, .. } = self.connection(id);
         if *is_open == [false; 2] && flows.iter().all(|flow| flow.unread.is_empty()) {
             self.live.remove(&id);
+        }
+    }
+
+    /// What a working connection still holds at the end is neither delivered nor lost, so no share counts it.
+    pub(super) fn set_backlogs_aside(&self, recorder: &mut Recorder, end: Time) {
+        let open = self.live.values().filter(|connection| connection.is_open == [true; 2]);
+        let mut oldest = end;
+        for flow in open.flat_map(|connection| &connection.flows) {
+            let Some(since) = flow.moving_backlog(end) else { continue };
+            oldest = oldest.min(since);
+            flow.unread.iter().for_each(|&(message, ..)| recorder.message_set_aside(message));
+        }
+        if oldest < end {
+            let from = recorder.window(end).from;
+            if oldest < from + (end - from) / 2 {
+                recorder.raise(Concern::Unsettled);
+            }
         }
     }
 
