@@ -235,6 +235,34 @@ BytesFollowTheRunNumberAndTheStream(Case& test)
     test.Holds(lastFrame(1, 50) != first, "another stream");
 }
 
+static void
+HandshakesNeedNoSignature(Case& test)
+{
+    for (const std::string way : {"static-dh", "kem", "psk"})
+    {
+        WiredNetwork network;
+        PqcHelper pqc = SmallSuite("cortex-m4");
+        pqc.SetAlgorithms(way == "static-dh" ? "ECDH-P256" : "ML-KEM-512", "ML-DSA-44");
+        pqc.SetAttribute("Authentication", StringValue(way));
+        pqc.SetAttribute("RawKeys", BooleanValue(true));
+        pqc.Install(network.nodes);
+        std::string operations;
+        Connect<std::string, std::string, Time>(
+            network.nodes.Get(0)->GetObject<PqcCpu>(),
+            "Operation",
+            [&](auto algorithm, auto, auto) { operations += algorithm + " "; });
+        Inbox inbox(network.nodes.Get(2), 9);
+        SendLater(Seconds(3), network.nodes.Get(0), network.To(2, 9), 100);
+        RunFor(Seconds(20));
+
+        test.Equal(inbox.Sizes(), "100", way);
+        test.Holds(!network.Exposed(100), way + " hides the payload");
+        test.Holds(!operations.empty() && operations.find("ML-DSA") == std::string::npos,
+                   way + " costs " + operations);
+        Simulator::Destroy();
+    }
+}
+
 /// Runs a test with DTLS in place of EDHOC.
 template <typename Test>
 static auto
@@ -256,6 +284,7 @@ static Suite g_protection(
         {"the queue is bounded", QueueIsBounded},
         {"both ends start at once", BothEndsStartAtOnce},
         {"rekeying", KeysAreReplaced},
+        {"handshakes without signatures", HandshakesNeedNoSignature},
         {"an unreachable peer", UnreachablePeerDoesNotKeepTheSimulationRunning},
         // The operations take 1.59 s, but here the client's decaps of 0.17 s runs while the server
         // signs.
