@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use pqsim_needs::needs;
 
 use crate::machine::on_both_simulators;
@@ -69,16 +67,7 @@ fn two_streets(kind: &str) -> Sandbox {
     sandbox.write("block.poly.xml", &block);
     let files = r#"<net-file value="town.net.xml"/><route-files value="cars.rou.xml"/><additional-files value="block.poly.xml"/>"#;
     sandbox.write("town.sumocfg", &format!("<configuration><input>{files}</input></configuration>"));
-    let grid = ["--grid", "--grid.number=2", "--grid.length=100", "-o"];
-    assert!(
-        Command::new("netgenerate")
-            .args(grid)
-            .arg(sandbox.path("town.net.xml"))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    super::roads::generate_grid(&sandbox, "town.net.xml", [2, 2]);
     sandbox.write("town.yaml", "simulator: veins\nduration: 4s\nnetwork: {kind: v2x, layout: {kind: sumo, config: town.sumocfg}}\nsecurity: {protocol: none}");
     sandbox
 }

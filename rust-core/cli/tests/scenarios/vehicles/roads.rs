@@ -16,6 +16,14 @@ fn command(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Command {
     command
 }
 
+/// Writes SUMO's grid of so many junctions each way, 100 m apart.
+pub fn generate_grid(sandbox: &Sandbox, file: &str, [x, y]: [u8; 2]) {
+    let size = [format!("--grid.x-number={x}"), format!("--grid.y-number={y}")];
+    let mut command = Command::new("netgenerate");
+    command.args(["--grid", "--grid.length=100"]).args(size).arg("-o").arg(sandbox.path(file));
+    assert!(command.output().unwrap().status.success());
+}
+
 pub fn run(sandbox: &Sandbox, scenario: &str, settings: &[&str]) -> Vec<Row> {
     let output = command(sandbox, scenario, settings).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -66,16 +74,7 @@ fn own_roads() -> Sandbox {
         r#"<configuration><input><net-file value="town.net.xml"/><route-files value="a&amp;b.rou.xml"/></input>
            <time><begin value="100"/></time></configuration>"#,
     );
-    let generate = ["--grid", "--grid.x-number=2", "--grid.y-number=1", "--grid.length=100", "-o"];
-    assert!(
-        Command::new("netgenerate")
-            .args(generate)
-            .arg(sandbox.path("my roads/town.net.xml"))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    generate_grid(&sandbox, "my roads/town.net.xml", [2, 1]);
     sandbox.write("own.yaml", "network: {kind: v2x, roadside_units: [{x: 50m, y: 10m}], layout: {kind: sumo, config: my roads/town.sumocfg}}");
     sandbox
 }
